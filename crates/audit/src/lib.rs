@@ -1,0 +1,3 @@
+//! Captures through the stack: verify, inspect and migrate.
+//!
+//! Internal to Postroad: only the `postroad` crate has a stable interface.

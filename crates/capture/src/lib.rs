@@ -1,0 +1,3 @@
+//! Captures in and out.
+//!
+//! Internal to Postroad: only the `postroad` crate has a stable interface.

@@ -1,0 +1,3 @@
+//! Airtime, device profiles and queue formulas.
+//!
+//! Internal to Postroad: only the `postroad` crate has a stable interface.

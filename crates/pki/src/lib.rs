@@ -1,0 +1,3 @@
+//! Issuing certificates, attestations and lists.
+//!
+//! Internal to Postroad: only the `postroad` crate has a stable interface.

@@ -1,0 +1,3 @@
+//! Results as tables, CSV and self-contained HTML.
+//!
+//! Internal to Postroad: only the `postroad` crate has a stable interface.
