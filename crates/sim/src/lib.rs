@@ -1,3 +1,19 @@
 //! The traffic and radio simulator.
 //!
+//! A [`Scenario`] goes into [`simulate`], and [`Results`] come out. Every vehicle runs the real
+//! Sender and Receiver on real bytes; only movement, the radio channel and time are simulated.
+//!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+mod control;
+mod error;
+pub mod mobility;
+pub mod random;
+pub mod results;
+pub mod scenario;
+pub mod scenario_file;
+
+pub use control::{Control, Progress};
+pub use error::Error;
+pub use results::{Results, SuiteResult};
+pub use scenario::Scenario;

@@ -1,0 +1,189 @@
+//! Refuses impossible settings, by name, before anything runs.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::Scenario;
+
+const MAX_VEHICLES: usize = 100_000;
+const DAY_S: f64 = 86_400.0;
+const POWER_DBM: RangeInclusive<f64> = -150.0..=60.0;
+const SHARE: RangeInclusive<f64> = 0.0..=1.0;
+const DISTANCE_M: RangeInclusive<f64> = 1.0..=10_000.0;
+
+/// A setting that cannot be simulated.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{key} {problem}")]
+pub struct SettingError {
+    /// As a scenario file has it, such as `road.length_m`.
+    pub key: &'static str,
+    /// Continues a sentence that starts with the key.
+    pub problem: String,
+}
+
+impl SettingError {
+    pub(crate) fn new(key: &'static str, problem: impl Into<String>) -> Self {
+        Self {
+            key,
+            problem: problem.into(),
+        }
+    }
+}
+
+/// Checks `scenario.field` against a range, and names the field if it is outside.
+macro_rules! ranges {
+    ($scenario:expr; $($first:ident $(.$rest:ident)*: $range:expr,)+) => {
+        $(within(
+            concat!(stringify!($first) $(, ".", stringify!($rest))*),
+            $scenario.$first$(.$rest)*,
+            $range,
+        )?;)+
+    };
+}
+
+impl Scenario {
+    /// Checks every setting. Simulating does this too.
+    pub fn validate(&self) -> Result<(), SettingError> {
+        if self.format != Self::FORMAT {
+            let problem = format!(
+                "is {}, but this version of Postroad reads format {}",
+                self.format,
+                Self::FORMAT
+            );
+            return Err(SettingError::new("format", problem));
+        }
+        self.validate_traffic()?;
+        self.validate_radio()?;
+        self.validate_fleet()?;
+        self.validate_measures()
+    }
+
+    fn validate_traffic(&self) -> Result<(), SettingError> {
+        ranges! { self;
+            vehicles: 1..=MAX_VEHICLES,
+            duration: 0.1..=DAY_S,
+            warm_up: 0.0..=DAY_S,
+            rate_hz: 0.1..=100.0,
+            payload: 0..=60_000,
+            mtu: 200..=65_000,
+            runs: 1..=10_000,
+            threads: 1..=1024,
+            road.length_m: 1.0..=10_000_000.0,
+            road.lanes: 1..=16,
+            road.lane_width_m: 1.0..=20.0,
+            road.speed_kmh: 0.0..=500.0,
+            road.speed_spread_kmh: 0.0..=250.0,
+            road.gap_m: 1.0..=1000.0,
+            road.platoon_size: 1..=1000,
+            road.arrival_interval_s: 0.0..=DAY_S,
+            road.trace_step_s: 0.001..=3600.0,
+        }
+        match self.raw_frames {
+            Some(raw) if !(1..=64).contains(&raw.count) || !(1..=65_000).contains(&raw.bytes) => {
+                let problem = format!("is {raw}: use 1 to 64 frames of 1 to 65000 bytes");
+                Err(SettingError::new("raw_frames", problem))
+            }
+            None if self.suites.is_empty() => Err(SettingError::new(
+                "suites",
+                "is empty: name at least one, such as \"classical\"",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn validate_radio(&self) -> Result<(), SettingError> {
+        ranges! { self;
+            loss: SHARE,
+            channel.tx_power_dbm: -30.0..=50.0,
+            channel.noise_dbm: POWER_DBM,
+            channel.ignore_below_dbm: POWER_DBM,
+            channel.reference_loss_db: 0.0..=150.0,
+            channel.exponent: 1.0..=8.0,
+            channel.antenna_height_m: 0.1..=50.0,
+            channel.nakagami_m: 0.5..=100.0,
+            channel.shadowing_db: 0.0..=20.0,
+            channel.obstruction_db: 0.0..=200.0,
+            wifi.bd_mcs: 0..=8,
+            wifi.lock_dbm: POWER_DBM,
+            wifi.lock_sinr_db: -20.0..=60.0,
+            wifi.busy_dbm: POWER_DBM,
+            wifi.queue_lifetime_ms: 1.0..=1000.0,
+            etsi.max_frame_ms: 0.1..=1000.0,
+            etsi.min_gap_ms: 0.0..=1000.0,
+            etsi.max_duty: 0.0001..=1.0,
+            etsi.min_duty: 0.0001..=self.etsi.max_duty,
+            etsi.target_busy_ratio: SHARE,
+            etsi.alpha: SHARE,
+            etsi.beta: SHARE,
+            etsi.max_step_up: SHARE,
+            etsi.max_step_down: SHARE,
+            sidelink.keep_probability: 0.0..=0.8,
+            sidelink.sensing_threshold_dbm: POWER_DBM,
+            sidelink.candidate_share: 0.01..=1.0,
+        }
+        self.sidelink
+            .occupancy_limits
+            .iter()
+            .try_for_each(|&limit| within("sidelink.occupancy_limits", limit, SHARE))
+    }
+
+    fn validate_fleet(&self) -> Result<(), SettingError> {
+        ranges! { self;
+            legacy_share: SHARE,
+            forgers.share: SHARE,
+            forgers.break_after_s: 0.0..=DAY_S,
+            security.certificate_interval_s: 0.0..=3600.0,
+            security.redundancy: 0.0..=2.5,
+            security.required_from_s: 0.0..=DAY_S,
+            security.pseudonym_change_s: 0.5..=DAY_S,
+            processing.cores: 1..=256,
+            processing.queue: 0..=100_000,
+        }
+        if self.legacy_share + self.forgers.share > 1.0 + 1e-9 {
+            let problem = "and legacy_share add up to more than 1: lower one of them";
+            return Err(SettingError::new("forgers.share", problem));
+        }
+        Ok(())
+    }
+
+    fn validate_measures(&self) -> Result<(), SettingError> {
+        ranges! { self;
+            measure.range_m: DISTANCE_M,
+            measure.bin_m: self.measure.range_m / 1000.0..=self.measure.range_m,
+            measure.delivery_range_m: 1.0..=self.measure.range_m,
+            measure.near_m: DISTANCE_M,
+        }
+        if let Some([from, to]) = self.measure.zone
+            && !(0.0 <= from && from < to && to <= 1.0)
+        {
+            let problem = "must be two rising shares of the road's length, such as [0.25, 0.75]";
+            return Err(SettingError::new("measure.zone", problem));
+        }
+        let Some(goal) = &self.capacity else {
+            return Ok(());
+        };
+        if self.trace.is_some() {
+            let problem = "needs a built-in layout, since a trace fixes the vehicles";
+            return Err(SettingError::new("capacity", problem));
+        }
+        within("capacity.min_delivery", goal.min_delivery, SHARE)?;
+        within("capacity.max_latency_ms", goal.max_latency_ms, 0.0..=1e6)?;
+        within("capacity.max_busy_ratio", goal.max_busy_ratio, SHARE)?;
+        within("capacity.max_vehicles", goal.max_vehicles, 2..=MAX_VEHICLES)
+    }
+}
+
+fn within<T: PartialOrd + Display>(
+    key: &'static str,
+    value: impl Into<Option<T>>,
+    range: RangeInclusive<T>,
+) -> Result<(), SettingError> {
+    match value.into() {
+        Some(value) if !range.contains(&value) => {
+            let (least, most) = range.into_inner();
+            let problem = format!("is {value}, but must be from {least} to {most}");
+            Err(SettingError::new(key, problem))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,1 @@
+//! Scenarios as TOML files, and the built-in ones.
