@@ -1,3 +1,20 @@
 //! Atomic writing, bounded reading and inert text.
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+mod atomic;
+mod document;
+mod error;
+mod inert;
+mod output_set;
+mod read;
+
+pub use atomic::{AtomicFile, Existing, write_atomic, write_new, write_private};
+pub use document::{
+    DOCUMENT_LIMIT, check_format, line_of_toml_key, parse_json, parse_toml, parse_versioned_json,
+    parse_versioned_toml, read_json, read_toml,
+};
+pub use error::FileError;
+pub use inert::{inert, inert_lines};
+pub use output_set::OutputSet;
+pub use read::{open, read_bytes, read_text, utf8_reader};

@@ -1,3 +1,22 @@
 //! Results as tables, CSV and self-contained HTML.
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+#[cfg(feature = "assess")]
+pub mod assess;
+#[cfg(feature = "audit")]
+pub mod audit;
+#[cfg(feature = "live")]
+pub mod live;
+#[cfg(feature = "audit")]
+pub mod migrate;
+#[cfg(feature = "pki")]
+pub mod pki;
+#[cfg(feature = "sim")]
+pub mod simulate;
+#[cfg(feature = "assess")]
+pub mod speed;
+#[cfg(feature = "assess")]
+pub mod split;
+#[cfg(feature = "tls")]
+pub mod tls;

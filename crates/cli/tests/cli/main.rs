@@ -1,0 +1,38 @@
+//! The `postroad` binary, run as users run it.
+
+mod frame;
+#[allow(dead_code, reason = "which helpers are used depends on the features")]
+mod support;
+
+#[cfg(feature = "assess")]
+mod assess;
+#[cfg(feature = "assess")]
+mod bench_algorithms;
+#[cfg(feature = "assess")]
+mod bench_receive;
+#[cfg(feature = "assess")]
+mod bench_split;
+#[cfg(feature = "assess")]
+mod bench_verify;
+#[cfg(feature = "pki")]
+mod decrypt;
+#[cfg(feature = "pki")]
+mod encrypt;
+#[cfg(feature = "audit")]
+mod inspect;
+#[cfg(feature = "audit")]
+mod migrate;
+#[cfg(feature = "pki")]
+mod pki;
+#[cfg(feature = "pki")]
+mod sign;
+#[cfg(feature = "sim")]
+mod simulate;
+#[cfg(feature = "live")]
+mod station;
+#[cfg(feature = "sim")]
+mod sweep;
+#[cfg(feature = "tls")]
+mod tls;
+#[cfg(feature = "audit")]
+mod verify;

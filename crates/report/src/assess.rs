@@ -1,0 +1,1 @@
+//! Device benchmarks and verdicts on algorithms.

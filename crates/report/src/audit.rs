@@ -1,0 +1,1 @@
+//! Verdicts on a capture, and what a file holds.

@@ -1,0 +1,1 @@
+//! A capture before and after re-signing.

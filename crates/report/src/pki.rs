@@ -1,0 +1,1 @@
+//! What a PKI has issued and revoked.

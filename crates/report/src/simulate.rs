@@ -1,0 +1,1 @@
+//! What each suite costs on a simulated road.

@@ -1,0 +1,1 @@
+//! TLS handshake rates and sizes.
