@@ -1,3 +1,39 @@
 //! The algorithm catalogue and its back ends.
 //!
+//! The catalogue ([`SignatureAlgorithm`], [`KemAlgorithm`]) is always complete. Cargo features decide which
+//! of its entries can run; the others answer with an `Unsupported` error.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `embedded` | verification without std: P-256, Falcon, ML-DSA |
+//! | `host` | key generation, signing, verification and key encapsulation for the whole protocol |
+//! | `catalogue` | LMS, XMSS and HQC, for benchmarks |
+//! | `survey` | BIKE, Classic McEliece, MAYO and UOV, for benchmarks |
+//!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod backend;
+mod catalogue;
+pub mod ecdsa;
+pub mod ecqv;
+mod error;
+pub mod hash;
+mod public_key;
+#[cfg(feature = "host")]
+mod random;
+mod signing_key;
+pub mod verifier;
+
+pub use catalogue::{Algorithm, Family, KemAlgorithm, SignatureAlgorithm, UnknownAlgorithm};
+pub use error::{Error, VerifyError};
+pub use public_key::{ParsedKey, PublicKey};
+#[cfg(feature = "host")]
+pub use random::random_bytes;
+pub use signing_key::SigningKey;
+pub use zeroize::Zeroizing;

@@ -1,3 +1,5 @@
 //! Airtime, device profiles and queue formulas.
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+pub mod airtime;

@@ -1,0 +1,83 @@
+//! Secret signature keys.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+
+use zeroize::Zeroizing;
+
+use crate::backend::{self, Sign, SigningBackend};
+use crate::error::expect_length;
+use crate::{Error, PublicKey, SignatureAlgorithm};
+
+/// A secret key with its public key. Clones share the secret, which is wiped when the last is dropped.
+#[derive(Clone)]
+pub struct SigningKey {
+    public_key: PublicKey,
+    key: Arc<dyn Sign>,
+}
+
+impl SigningKey {
+    /// Makes a key from the system's random generator.
+    pub fn generate(algorithm: SignatureAlgorithm) -> Result<Self, Error> {
+        let key = backend_for(algorithm)?.generate();
+        Self::new(algorithm, key.ok_or(Error::Backend(algorithm.into()))?)
+    }
+
+    /// Reads what [`SigningKey::to_secret_bytes`] wrote.
+    pub fn from_secret_bytes(algorithm: SignatureAlgorithm, secret: &[u8]) -> Result<Self, Error> {
+        let backend = backend_for(algorithm)?;
+        if !is_storable(algorithm) {
+            return Err(Error::NotStorable(algorithm.into()));
+        }
+        expect_length(algorithm, "secret key", algorithm.secret_key_len(), secret)?;
+        let key = backend.load(secret);
+        Self::new(
+            algorithm,
+            key.ok_or(Error::InvalidSecretKey(algorithm.into()))?,
+        )
+    }
+
+    fn new(algorithm: SignatureAlgorithm, key: Arc<dyn Sign>) -> Result<Self, Error> {
+        let public_key = PublicKey::new(algorithm, key.public_key())?.compressed();
+        Ok(Self { public_key, key })
+    }
+
+    /// The secret: ECDSA's big-endian scalar, ML-DSA's seed, or the standard encoding of Falcon and SLH-DSA.
+    ///
+    /// Keys of the algorithms that are only benchmarked are refused.
+    pub fn to_secret_bytes(&self) -> Result<Zeroizing<Vec<u8>>, Error> {
+        let algorithm = self.algorithm().into();
+        self.key.secret().ok_or(Error::NotStorable(algorithm))
+    }
+
+    /// Signs `message`, in the format that [`PublicKey::verify`] takes.
+    pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
+        self.key.sign(message).ok_or(match self.algorithm() {
+            algorithm if algorithm.is_stateful() => Error::KeyExhausted(algorithm),
+            algorithm => Error::Backend(algorithm.into()),
+        })
+    }
+
+    pub fn public_key(&self) -> &PublicKey {
+        &self.public_key
+    }
+
+    pub fn algorithm(&self) -> SignatureAlgorithm {
+        self.public_key.algorithm()
+    }
+}
+
+impl fmt::Debug for SigningKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SigningKey(for {:?})", self.public_key)
+    }
+}
+
+fn backend_for(algorithm: SignatureAlgorithm) -> Result<&'static dyn SigningBackend, Error> {
+    backend::signing(algorithm).ok_or(Error::Unsupported(algorithm.into()))
+}
+
+fn is_storable(algorithm: SignatureAlgorithm) -> bool {
+    crate::Algorithm::from(algorithm).feature() == "host"
+}

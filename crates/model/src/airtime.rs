@@ -1,0 +1,1 @@
+//! Airtime and frame limits of IEEE 802.11p.
