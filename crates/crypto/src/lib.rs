@@ -24,14 +24,17 @@ pub mod ecdsa;
 pub mod ecqv;
 mod error;
 pub mod hash;
+mod kem;
 mod public_key;
 #[cfg(feature = "host")]
 mod random;
+mod sec1;
 mod signing_key;
 pub mod verifier;
 
 pub use catalogue::{Algorithm, Family, KemAlgorithm, SignatureAlgorithm, UnknownAlgorithm};
 pub use error::{Error, VerifyError};
+pub use kem::{KemPublicKey, KemSecretKey, SharedSecret};
 pub use public_key::{ParsedKey, PublicKey};
 #[cfg(feature = "host")]
 pub use random::random_bytes;

@@ -6,7 +6,7 @@ use core::fmt;
 
 use crate::backend::{self, Verify};
 use crate::error::expect_length;
-use crate::{Error, SignatureAlgorithm, VerifyError};
+use crate::{Algorithm, Error, SignatureAlgorithm, VerifyError, sec1};
 
 /// An encoded verification key. Equality is that of the encoding: see [`PublicKey::compressed`].
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,14 +22,11 @@ impl PublicKey {
     /// checked when the key is used.
     pub fn new(algorithm: SignatureAlgorithm, bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
         let bytes = bytes.as_ref();
-        let expected = match bytes.first() {
-            Some(4) if algorithm.is_ecdsa() => 2 * algorithm.public_key_len() - 1,
-            Some(0 | 1 | 5..) if algorithm.is_ecdsa() => {
-                return Err(Error::InvalidPublicKey(algorithm.into()));
-            }
-            _ => algorithm.public_key_len(),
-        };
-        expect_length(algorithm, "public key", expected, bytes)?;
+        if algorithm.is_ecdsa() {
+            sec1::check_shape(algorithm.into(), algorithm.public_key_len(), bytes)?;
+        } else {
+            expect_length(algorithm, "public key", algorithm.public_key_len(), bytes)?;
+        }
         Ok(Self {
             algorithm,
             bytes: bytes.to_vec(),
@@ -48,15 +45,11 @@ impl PublicKey {
     /// The key with an ECDSA point in compressed form. Other keys have one form only.
     #[must_use]
     pub fn compressed(&self) -> Self {
-        let mut bytes = self.bytes.clone();
-        if let (true, &[4, .., last_of_y]) = (self.algorithm.is_ecdsa(), self.bytes()) {
-            bytes[0] = 2 | (last_of_y & 1);
-            bytes.truncate(self.algorithm.public_key_len());
+        let mut key = self.clone();
+        if self.algorithm.is_ecdsa() {
+            sec1::compress(&mut key.bytes);
         }
-        Self {
-            algorithm: self.algorithm,
-            bytes,
-        }
+        key
     }
 
     /// Checks one signature; see [`ParsedKey::verify`] for the formats.
@@ -75,12 +68,22 @@ impl PublicKey {
 
 impl fmt::Debug for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "PublicKey({}, ", self.algorithm)?;
-        for byte in self.bytes.iter().take(8) {
-            write!(f, "{byte:02x}")?;
-        }
-        f.write_str("..)")
+        debug_key(f, "PublicKey", self.algorithm.into(), &self.bytes)
     }
+}
+
+/// Shows enough of a public key to tell it from others.
+pub(crate) fn debug_key(
+    f: &mut fmt::Formatter<'_>,
+    kind: &str,
+    algorithm: Algorithm,
+    bytes: &[u8],
+) -> fmt::Result {
+    write!(f, "{kind}({algorithm}, ")?;
+    for byte in bytes.iter().take(8) {
+        write!(f, "{byte:02x}")?;
+    }
+    f.write_str("..)")
 }
 
 /// A verification key in its library's decoded form: the fastest way to use that library.

@@ -27,7 +27,7 @@ impl SigningKey {
     /// Reads what [`SigningKey::to_secret_bytes`] wrote.
     pub fn from_secret_bytes(algorithm: SignatureAlgorithm, secret: &[u8]) -> Result<Self, Error> {
         let backend = backend_for(algorithm)?;
-        if !is_storable(algorithm) {
+        if !crate::Algorithm::from(algorithm).has_storable_keys() {
             return Err(Error::NotStorable(algorithm.into()));
         }
         expect_length(algorithm, "secret key", algorithm.secret_key_len(), secret)?;
@@ -76,8 +76,4 @@ impl fmt::Debug for SigningKey {
 
 fn backend_for(algorithm: SignatureAlgorithm) -> Result<&'static dyn SigningBackend, Error> {
     backend::signing(algorithm).ok_or(Error::Unsupported(algorithm.into()))
-}
-
-fn is_storable(algorithm: SignatureAlgorithm) -> bool {
-    crate::Algorithm::from(algorithm).feature() == "host"
 }

@@ -16,6 +16,7 @@ mod aws_lc;
 mod falcon;
 #[cfg(feature = "host")]
 mod falcon_signing;
+pub(crate) mod kem;
 #[cfg(any(feature = "p256", feature = "brainpool"))]
 mod portable_ecdsa;
 #[cfg(feature = "host")]

@@ -45,18 +45,13 @@ mod signing {
     use zeroize::Zeroizing;
 
     use crate::backend::{Secret, Sign, SigningBackend};
-    use crate::random_bytes;
+    use crate::random::sample_scalar;
 
     macro_rules! signing {
         ($backend:ty, $curve:ty, $scalar_len:literal) => {
             impl SigningBackend for $backend {
                 fn generate(&self) -> Option<Arc<dyn Sign>> {
-                    // Rejection sampling: over half of all candidates lie below the group order.
-                    let mut candidate = Zeroizing::new([0; $scalar_len]);
-                    (0..256).find_map(|_| {
-                        random_bytes(&mut *candidate);
-                        self.load(&*candidate)
-                    })
+                    sample_scalar::<$scalar_len, _>(|candidate| self.load(candidate))
                 }
 
                 fn load(&self, secret: &[u8]) -> Option<Arc<dyn Sign>> {

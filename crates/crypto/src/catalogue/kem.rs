@@ -43,4 +43,9 @@ impl KemAlgorithm {
     pub const fn ciphertext_len(self) -> usize {
         self.entry().output_len
     }
+
+    /// Whether this build can run the mechanism.
+    pub fn is_available(self) -> bool {
+        crate::backend::kem::find(self).is_some()
+    }
 }

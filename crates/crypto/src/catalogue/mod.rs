@@ -135,6 +135,11 @@ impl Algorithm {
         }
     }
 
+    /// Keys of the algorithms that are only benchmarked never leave the process.
+    pub(crate) fn has_storable_keys(self) -> bool {
+        self.feature() == "host"
+    }
+
     const fn entry(self) -> &'static Entry {
         match self {
             Self::Signature(algorithm) => algorithm.entry(),
