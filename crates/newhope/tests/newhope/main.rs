@@ -1,0 +1,3 @@
+mod behaviour;
+mod known_answers;
+mod support;
