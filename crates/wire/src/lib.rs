@@ -1,3 +1,51 @@
 //! IEEE 1609.2 and ETSI TS 103 097 structures, trailers and network headers.
 //!
+//! Types have the same few methods: `read` and `write` inside a larger structure, `decode` and
+//! `encode` for a whole input. Whatever is written is in canonical form.
+//!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+#![no_std]
+
+extern crate alloc;
+
+mod algorithm;
+pub mod attestation;
+mod certificate;
+pub mod coer;
+pub mod encrypted;
+pub mod enrolment;
+mod header_info;
+mod ids;
+mod keys;
+mod message;
+mod permissions;
+mod region;
+mod signature;
+mod signer;
+mod time;
+mod to_be_signed;
+pub mod trailer;
+mod validity;
+
+pub use algorithm::{Algorithm, HashAlgorithm};
+pub use certificate::{Certificate, CertificateSizes, Issuer};
+pub use coer::{DecodeError, Problem};
+pub use header_info::{HeaderInfo, MissingCrl};
+pub use ids::{HashedId3, HashedId8, HashedId10, Psid};
+pub use keys::{
+    BaseEncryptionKey, CompressedPoint, EncryptionKey, KeyIndicator, PublicEncryptionKey,
+    VerificationKey,
+};
+pub use message::{
+    Content, ExternalHash, Ieee1609Dot2Data, InnerData, PROTOCOL_VERSION, Payload, SignedData,
+    encode_signed, encode_tbs_data, encode_unsecured,
+};
+pub use permissions::{
+    EndEntityType, PsidGroupPermissions, PsidSsp, PsidSspRange, Ssp, SspRange, SubjectPermissions,
+};
+pub use region::{IdentifiedRegion, Location, Location3d, Rectangle, Region, Subregions};
+pub use signature::Signature;
+pub use signer::{Certificates, MAX_CHAIN_LEN, Signer};
+pub use time::{ParseTimeError, Time32, Time64};
+pub use to_be_signed::{CertificateId, LinkageData, ToBeSignedCertificate};
+pub use validity::{Duration, ValidityPeriod};

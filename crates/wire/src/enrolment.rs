@@ -1,0 +1,1 @@
+//! ETSI TS 102 941 enrolment and authorisation.
