@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use postroad_files::inert_lines;
+use postroad_report::Table;
 use serde::Serialize;
 
 use crate::outcome::Error;
@@ -14,6 +15,11 @@ pub const FORMAT: u32 = 1;
 /// Prints text for people and ends the line. Control characters other than line feeds are spelt out.
 pub fn line(text: impl Display) -> Result<(), Error> {
     bytes(format!("{}\n", inert_lines(&text.to_string())).as_bytes())
+}
+
+/// Prints a table, with its bands in colour on a terminal.
+pub fn table(table: &Table) -> Result<(), Error> {
+    bytes(table.to_terminal(wants_colour()).as_bytes())
 }
 
 /// Prints bytes as they are.

@@ -2,6 +2,19 @@
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
+mod cell;
+mod chart;
+mod html;
+pub mod number;
+mod page;
+mod table;
+
+pub use cell::{Band, Cell};
+pub use chart::{Axis, BarChart, Chart, LineChart, Series};
+pub use html::{Element, Html};
+pub use page::Page;
+pub use table::Table;
+
 #[cfg(feature = "assess")]
 pub mod assess;
 #[cfg(feature = "audit")]
