@@ -10,13 +10,16 @@ extern crate alloc;
 
 mod algorithm;
 pub mod attestation;
+pub mod cam;
 mod certificate;
 pub mod coer;
 pub mod encrypted;
 pub mod enrolment;
+pub mod geonet;
 mod header_info;
 mod ids;
 mod keys;
+pub mod lists;
 mod message;
 mod permissions;
 mod region;
@@ -26,6 +29,7 @@ mod time;
 mod to_be_signed;
 pub mod trailer;
 mod validity;
+pub mod wsmp;
 
 pub use algorithm::{Algorithm, HashAlgorithm};
 pub use certificate::{Certificate, CertificateSizes, Issuer};

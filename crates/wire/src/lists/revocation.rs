@@ -1,0 +1,120 @@
+use super::{VERSION, read_version};
+use crate::coer::{Problem, Reader, Result, Writer};
+use crate::{HashedId8, HashedId10, Time32};
+use alloc::vec::Vec;
+
+/// ETSI TS 102 941 `ToBeSignedCrl`: the authorities that a root has revoked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct EtsiCrl {
+    pub this_update: Time32,
+    pub next_update: Time32,
+    pub entries: Vec<HashedId8>,
+}
+
+impl EtsiCrl {
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        let [extended] = reader.preamble("ToBeSignedCrl")?;
+        read_version(reader, "ToBeSignedCrl")?;
+        let crl = Self {
+            this_update: Time32::read(reader)?,
+            next_update: Time32::read(reader)?,
+            entries: reader.sequence_of("entries", HashedId8::read)?,
+        };
+        reader.skip_extensions("ToBeSignedCrl", extended)?;
+        Ok(crl)
+    }
+
+    pub(super) fn write(&self, writer: &mut Writer) {
+        writer.preamble([false]);
+        writer.signed(VERSION.into());
+        self.this_update.write(writer);
+        self.next_update.write(writer);
+        writer.sequence_of(&self.entries, HashedId8::write);
+    }
+}
+
+/// IEEE 1609.2 `CrlContents` of type `fullHashCrl` or `deltaHashCrl`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HashCrl {
+    /// The list applies to certificates with this `crlSeries` whose `cracaId` ends `craca`.
+    pub series: u16,
+    pub craca: HashedId8,
+    pub issue_date: Time32,
+    pub next_crl: Time32,
+    pub priority: Option<u8>,
+    /// A delta list adds to the one whose serial is one less.
+    pub is_full: bool,
+    pub serial: u32,
+    pub entries: Vec<RevokedHash>,
+}
+
+/// `HashBasedRevocationInfo`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RevokedHash {
+    pub id: HashedId10,
+    /// When the certificate ends, so that the entry can be forgotten.
+    pub expiry: Time32,
+}
+
+impl HashCrl {
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        reader.version("CrlContents", VERSION)?;
+        let (series, craca) = (reader.u16("crlSeries")?, HashedId8::read(reader)?);
+        let (issue_date, next_crl) = (Time32::read(reader)?, Time32::read(reader)?);
+
+        let [extended, has_priority] = reader.preamble("priorityInfo")?;
+        let priority = reader.optional(has_priority, |reader| reader.u8("priority"))?;
+        reader.skip_extensions("priorityInfo", extended)?;
+
+        let is_full = match reader.choice("typeSpecific")? {
+            0 => true,
+            1 => false,
+            2..=5 => {
+                let problem =
+                    Problem::Unsupported("revokes by linkage value, which is not supported");
+                return Err(reader.error_behind(1, "typeSpecific", problem));
+            }
+            other => return Err(reader.unknown("typeSpecific", other)),
+        };
+        let [extended] = reader.preamble("ToBeSignedHashIdCrl")?;
+        let serial = reader.u32("crlSerial")?;
+        let entries = reader.sequence_of("entries", |reader| {
+            let [extended] = reader.preamble("HashBasedRevocationInfo")?;
+            let entry = RevokedHash {
+                id: HashedId10::read(reader)?,
+                expiry: Time32::read(reader)?,
+            };
+            reader.skip_extensions("HashBasedRevocationInfo", extended)?;
+            Ok(entry)
+        })?;
+        reader.skip_extensions("ToBeSignedHashIdCrl", extended)?;
+        Ok(Self {
+            series,
+            craca,
+            issue_date,
+            next_crl,
+            priority,
+            is_full,
+            serial,
+            entries,
+        })
+    }
+
+    pub(super) fn write(&self, writer: &mut Writer) {
+        writer.u8(VERSION);
+        writer.u16(self.series);
+        self.craca.write(writer);
+        self.issue_date.write(writer);
+        self.next_crl.write(writer);
+        writer.preamble([false, self.priority.is_some()]);
+        writer.bytes(self.priority.as_slice());
+        writer.choice((!self.is_full).into());
+        writer.preamble([false]);
+        writer.u32(self.serial);
+        writer.sequence_of(&self.entries, |entry, writer| {
+            writer.preamble([false]);
+            entry.id.write(writer);
+            entry.expiry.write(writer);
+        });
+    }
+}
