@@ -3,3 +3,6 @@
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
 pub mod airtime;
+pub mod device;
+pub mod queue;
+pub mod transmission;
