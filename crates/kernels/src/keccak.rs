@@ -1,8 +1,12 @@
 //! SHAKE (FIPS 202), for one input or for four at a time.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod permutation;
 
-use crate::path::{Instructions, Path};
+#[cfg(target_arch = "x86_64")]
+use crate::path::Instructions;
+use crate::path::Path;
 
 /// How many states the wide permutation takes.
 pub(crate) const WAYS: usize = 4;
@@ -68,14 +72,27 @@ impl<const RATE: usize> Shake<RATE> {
     }
 
     /// Moves on to the next block of output.
+    #[allow(unsafe_code)]
     pub(crate) fn advance(&mut self) {
         match self.path.instructions() {
-            Instructions::Portable => permute_portable(&mut self.state),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: the path shows that the processor has these instructions.
+            Instructions::Avx2 => unsafe { avx2::permute_one(&mut self.state) },
+            _ => permute_portable(&mut self.state),
         }
     }
 
     /// Advances the chosen sponges, and leaves the others as they are.
+    #[allow(unsafe_code)]
     pub(crate) fn advance_chosen(shakes: &mut [Self; WAYS], chosen: [bool; WAYS]) {
+        #[cfg(target_arch = "x86_64")]
+        if shakes[0].path.instructions() == Instructions::Avx2
+            && chosen.iter().filter(|chosen| **chosen).count() > 1
+        {
+            let states = shakes.each_mut().map(|shake| &mut shake.state);
+            // SAFETY: the path shows that the processor has these instructions.
+            return unsafe { avx2::permute_four(states, chosen) };
+        }
         for (shake, _) in shakes.iter_mut().zip(chosen).filter(|(_, chosen)| *chosen) {
             shake.advance();
         }

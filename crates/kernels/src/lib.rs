@@ -11,6 +11,7 @@ extern crate alloc;
 
 mod keccak;
 pub mod ml_dsa;
+pub mod p256;
 mod path;
 
 pub use path::Path;

@@ -6,13 +6,30 @@
 
 mod accumulator;
 mod arithmetic;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod batch;
 mod commitment;
 mod key;
 mod modular;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+))]
+mod neon;
 mod parameters;
 mod portable;
 mod sampling;
+#[cfg(any(
+    target_arch = "x86_64",
+    all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    )
+))]
+mod vector;
 
 pub use accumulator::Accumulator;
 pub use batch::{Check, verify_batch};

@@ -7,6 +7,15 @@ pub struct Path(Instructions);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Instructions {
     Portable,
+    /// AVX2, BMI1, BMI2 and ADX. The unsafe code relies on only [`Path::fastest`] making a path of this.
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    ))]
+    Neon,
 }
 
 impl Path {
@@ -15,6 +24,25 @@ impl Path {
 
     /// The fastest path of this processor.
     pub fn fastest() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            cpufeatures::new!(features, "avx2", "bmi1", "bmi2", "adx");
+            if features::get() {
+                return Self(Instructions::Avx2);
+            }
+        }
+        // A target that has NEON has it on every processor, so there is nothing to ask.
+        #[cfg(all(
+            target_arch = "aarch64",
+            target_feature = "neon",
+            target_endian = "little"
+        ))]
+        return Self(Instructions::Neon);
+        #[cfg(not(all(
+            target_arch = "aarch64",
+            target_feature = "neon",
+            target_endian = "little"
+        )))]
         Self::PORTABLE
     }
 
@@ -28,6 +56,14 @@ impl Path {
     pub fn name(self) -> &'static str {
         match self.0 {
             Instructions::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => "avx2",
+            #[cfg(all(
+                target_arch = "aarch64",
+                target_feature = "neon",
+                target_endian = "little"
+            ))]
+            Instructions::Neon => "neon",
         }
     }
 

@@ -26,6 +26,14 @@ impl Arithmetic {
     pub(super) fn of(path: Path) -> &'static Self {
         match path.instructions() {
             Instructions::Portable => &portable::ARITHMETIC,
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => &super::avx2::ARITHMETIC,
+            #[cfg(all(
+                target_arch = "aarch64",
+                target_feature = "neon",
+                target_endian = "little"
+            ))]
+            Instructions::Neon => &super::neon::ARITHMETIC,
         }
     }
 }

@@ -1,0 +1,206 @@
+//! ECDSA verification on NIST P-256 (FIPS 186-5), with a table of multiples for each key.
+//!
+//! A verification needs u₁·G + u₂·Q. With comb tables for the generator G and the key Q, that takes 56 additions and
+//! 7 doublings, where a stranger's key takes 256 doublings.
+
+#[cfg(target_arch = "x86_64")]
+mod bmi2;
+mod comb;
+mod field;
+mod inverse;
+mod limbs;
+mod point;
+mod scalar;
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::Path;
+use comb::{Comb, SPACING};
+use field::{Element, FieldArithmetic, P};
+use limbs::{Limbs, Portable};
+use point::{AffinePoint, GENERATOR, Point};
+use scalar::N;
+
+/// Calls a function that is generic over [`FieldArithmetic`] with the arithmetic of a path.
+macro_rules! on_path {
+    ($path:expr, $($function:ident)::+($($argument:expr),*)) => {
+        match $path.instructions() {
+            #[cfg(target_arch = "x86_64")]
+            crate::path::Instructions::Avx2 => $($function)::+::<bmi2::Bmi2>($($argument),*),
+            _ => $($function)::+::<Portable>($($argument),*),
+        }
+    };
+}
+
+/// 32 KiB. A ninth tooth would double the table, and save four additions at most.
+type KeyComb = Comb<8, 4>;
+/// 192 KiB, which all keys share and which stays in the second-level cache.
+type GeneratorComb = Comb<11, 3>;
+
+/// Why a key or a signature was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the key is neither a compressed nor an uncompressed SEC 1 point")]
+    KeyEncoding,
+    #[error("the key is not a point of the curve")]
+    KeyOffCurve,
+    #[error("the signature has {0} bytes instead of 64")]
+    SignatureLength(usize),
+    #[error("r or s is zero, or not below the order of the curve")]
+    ScalarOutOfRange,
+    #[error("the signature does not match the key and the message")]
+    Mismatch,
+}
+
+/// Multiples of a public key. They serve on every path.
+#[derive(Clone)]
+pub struct PreparedKey(KeyComb);
+
+impl PreparedKey {
+    /// The memory that a prepared key takes.
+    pub const MEMORY_BYTES: usize = size_of::<Self>() + KeyComb::TABLE_BYTES;
+}
+
+/// A signature to verify.
+#[derive(Clone, Copy, Debug)]
+pub struct Check<'a> {
+    pub key: &'a PreparedKey,
+    /// The hash of the message.
+    pub digest: [u8; 32],
+    /// r, then s, each as 32 big-endian bytes.
+    pub signature: &'a [u8],
+}
+
+/// The curve, with multiples of its generator. Making one costs about as much as preparing four keys.
+#[derive(Clone)]
+pub struct Curve {
+    path: Path,
+    generator: GeneratorComb,
+}
+
+impl Curve {
+    /// The memory that a curve takes.
+    pub const MEMORY_BYTES: usize = size_of::<Self>() + GeneratorComb::TABLE_BYTES;
+
+    pub fn new(path: Path) -> Self {
+        Self {
+            path,
+            generator: on_path!(path, Comb::new(&GENERATOR)),
+        }
+    }
+
+    /// Checks a compressed or uncompressed SEC 1 point, and builds its table.
+    pub fn prepare(&self, public_key: &[u8]) -> Result<PreparedKey, Error> {
+        let point = on_path!(self.path, AffinePoint::decode(public_key))?;
+        Ok(PreparedKey(on_path!(self.path, Comb::new(&point))))
+    }
+
+    pub fn verify(&self, check: &Check) -> Result<(), Error> {
+        let [r, s] = parse_signature(check.signature)?;
+        self.verify_with_inverse(check, &r, &scalar::invert(&s))
+    }
+
+    /// Gives for each check, in order, what [`Self::verify`] gives. All share one inversion.
+    pub fn verify_batch(&self, checks: &[Check]) -> Vec<Result<(), Error>> {
+        let signatures: Vec<_> = checks
+            .iter()
+            .map(|check| parse_signature(check.signature))
+            .collect();
+        let mut inverses: Vec<_> = signatures
+            .iter()
+            .map(|signature| signature.map_or(limbs::ONE, |[_, s]| s))
+            .collect();
+        inverse::invert_all(
+            &mut inverses,
+            |a, b| scalar::multiply(&a, &b),
+            |a| scalar::invert(&a),
+        );
+        let cases = checks.iter().zip(signatures).zip(&inverses);
+        cases
+            .map(|((check, signature), inverse)| {
+                self.verify_with_inverse(check, &signature?[0], inverse)
+            })
+            .collect()
+    }
+
+    fn verify_with_inverse(
+        &self,
+        check: &Check,
+        r: &Limbs,
+        s_inverse: &Limbs,
+    ) -> Result<(), Error> {
+        let u1 = scalar::multiply(&limbs::from_be_bytes(&check.digest), s_inverse);
+        let u2 = scalar::multiply(r, s_inverse);
+        if on_path!(
+            self.path,
+            sum_has_x(&self.generator, &u1, &check.key.0, &u2, r)
+        ) {
+            Ok(())
+        } else {
+            Err(Error::Mismatch)
+        }
+    }
+}
+
+fn parse_signature(signature: &[u8]) -> Result<[Limbs; 2], Error> {
+    let ([r, s], []) = signature.as_chunks() else {
+        return Err(Error::SignatureLength(signature.len()));
+    };
+    let scalars = [r, s].map(limbs::from_be_bytes);
+    if scalars
+        .iter()
+        .all(|scalar| *scalar != [0; 4] && limbs::is_below(scalar, &N))
+    {
+        Ok(scalars)
+    } else {
+        Err(Error::ScalarOutOfRange)
+    }
+}
+
+/// Whether the x coordinate of u₁·G + u₂·Q is `r` modulo n.
+fn sum_has_x<A: FieldArithmetic>(
+    generator: &GeneratorComb,
+    u1: &Limbs,
+    key: &KeyComb,
+    u2: &Limbs,
+    r: &Limbs,
+) -> bool {
+    let (key_terms, generator_terms) = (key.terms(u2), generator.terms(u1));
+    // Copying all terms first lets their cache misses overlap.
+    let key_terms = key_terms.map(|column| column.map(|(point, negated)| (*point, negated)));
+    let mut sum = Point::<A>::INFINITY;
+    for column in (0..SPACING).rev() {
+        sum.double();
+        for (point, negated) in generator_terms[column] {
+            sum.add(point, negated);
+        }
+        for (point, negated) in &key_terms[column] {
+            sum.add(point, *negated);
+        }
+    }
+    // n is a little below p, so a small r stands for two values of x.
+    let (r_plus_n, overflow) = limbs::add::<Portable>(r, &N);
+    sum.has_x(Element::from_integer(r))
+        || (!overflow
+            && limbs::is_below(&r_plus_n, &P)
+            && sum.has_x(Element::from_integer(&r_plus_n)))
+}
+
+impl fmt::Debug for PreparedKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("PreparedKey")
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Curve {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Curve")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
+    }
+}
