@@ -1,0 +1,86 @@
+//! The forms in which a key can verify.
+
+use alloc::sync::Arc;
+
+use postroad_kernels::ml_dsa::{self, Parameters};
+use postroad_kernels::{Path, p256};
+
+use crate::hash::sha256;
+use crate::{ParsedKey, PublicKey, SignatureAlgorithm, VerifyError};
+
+/// A key that is ready to verify. Clones share it, so a verification under way outlives the key's eviction.
+#[derive(Clone, Debug)]
+pub(super) enum Form {
+    Library(Arc<ParsedKey>),
+    P256(Arc<p256::Curve>, Arc<p256::PreparedKey>),
+    MlDsa(Arc<ml_dsa::PreparedKey>),
+    /// An ML-DSA key without room in the cache, in a build without a library for it. It is expanded for each use.
+    EncodedMlDsa(Path, Parameters, Arc<[u8]>),
+}
+
+impl Form {
+    pub(super) fn verify(&self, message: &[u8], signature: &[u8]) -> Result<(), VerifyError> {
+        let valid = match self {
+            Self::Library(key) => return key.verify(message, signature),
+            Self::P256(curve, key) => {
+                let digest = sha256(&[message]);
+                curve
+                    .verify(&p256::Check {
+                        key,
+                        digest,
+                        signature,
+                    })
+                    .is_ok()
+            }
+            Self::MlDsa(key) => key.verify(message, signature).is_ok(),
+            Self::EncodedMlDsa(path, parameters, key) => {
+                ml_dsa::PreparedKey::on_path(*path, *parameters, key)
+                    .is_ok_and(|key| key.verify(message, signature).is_ok())
+            }
+        };
+        valid.then_some(()).ok_or(VerifyError::BadSignature)
+    }
+
+    pub(super) fn is_prepared(&self) -> bool {
+        matches!(self, Self::P256(..) | Self::MlDsa(_))
+    }
+}
+
+/// The layout of the algorithm's signatures, if it is ML-DSA.
+pub const fn ml_dsa_parameters(algorithm: SignatureAlgorithm) -> Option<Parameters> {
+    match algorithm {
+        SignatureAlgorithm::MlDsa44 => Some(Parameters::MlDsa44),
+        SignatureAlgorithm::MlDsa65 => Some(Parameters::MlDsa65),
+        SignatureAlgorithm::MlDsa87 => Some(Parameters::MlDsa87),
+        _ => None,
+    }
+}
+
+/// What preparing a key of some algorithm costs.
+#[derive(Clone, Copy)]
+pub(super) struct Preparation {
+    /// The use at which preparing starts to pay.
+    pub(super) at_use: u32,
+    pub(super) bytes: usize,
+}
+
+impl Preparation {
+    /// `None` for the algorithms whose libraries already keep all that can be kept.
+    pub(super) fn of(algorithm: SignatureAlgorithm) -> Option<Self> {
+        if algorithm == SignatureAlgorithm::EcdsaP256 {
+            // A table costs about one library verification more than it saves at once, and many keys are heard only once.
+            return Some(Self {
+                at_use: 2,
+                bytes: p256::PreparedKey::MEMORY_BYTES,
+            });
+        }
+        // The library expands the key for every signature, so the first use already pays.
+        let bytes = ml_dsa::PreparedKey::memory_bytes(ml_dsa_parameters(algorithm)?);
+        Some(Self { at_use: 1, bytes })
+    }
+}
+
+/// A generous estimate of a parsed key, whose size the libraries do not tell: a decoded copy, an encoded one, and headers.
+pub(super) fn parsed_bytes(key: &PublicKey) -> usize {
+    1024 + 2 * key.bytes().len()
+}
