@@ -20,7 +20,9 @@ extern crate std;
 
 mod backend;
 mod catalogue;
+pub mod ccm;
 pub mod ecdsa;
+pub mod ecies;
 pub mod ecqv;
 mod error;
 pub mod hash;

@@ -1,3 +1,4 @@
 mod catalogue;
+mod ieee1609;
 mod kems;
 mod signatures;
