@@ -1,3 +1,38 @@
 //! The Sender and the Receiver, without input or output.
 //!
+//! They take frames and the time, and give frames, events and a deadline. They read no clock,
+//! open no file and start no thread.
+//!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+#![no_std]
+
+extern crate alloc;
+
+mod credentials;
+pub mod encryption;
+mod hints;
+pub mod job;
+pub mod key;
+mod receiver;
+mod sender;
+pub mod signing;
+mod split;
+mod suite;
+mod time;
+
+pub use credentials::{Certified, Credentials, CredentialsError};
+pub use postroad_wire::trailer::Split;
+pub use receiver::Receiver;
+pub use sender::{
+    Outgoing, Schedule, SendError, Sender, SenderConfig, SenderEvent, Sizes, Transmission,
+    UnknownSchedule,
+};
+pub use suite::{Mode, Protection, Suite, SuiteError};
+
+/// Sets a bit, counted modulo 64, and says whether it was clear.
+fn set_bit(bits: &mut u64, index: u8) -> bool {
+    let (before, bit) = (*bits, 1 << (index % 64));
+    *bits |= bit;
+    before & bit == 0
+}

@@ -1,1 +1,296 @@
-//! Attestations.
+//! Attestations: an issuer's post-quantum signature on a standard certificate, kept outside it.
+
+use alloc::vec::Vec;
+use core::{fmt, str::FromStr};
+
+use crate::coer::{self, Problem, Reader, Result, Writer};
+use crate::{HashedId8, Signature, Time32, VerificationKey};
+
+/// The first byte of an attestation. No certificate, message, trailer or text starts with it.
+pub const MARKER: u8 = 0xa7;
+/// The only version so far.
+pub const VERSION: u8 = 1;
+
+/// An attestation, with the bytes that it came in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attestation {
+    bytes: Vec<u8>,
+    signed_len: usize,
+    claims: Claims,
+    signature: Signature<'static>,
+}
+
+impl Attestation {
+    /// Reads an attestation that fills `input`.
+    pub fn decode(input: &[u8]) -> Result<Self> {
+        coer::decode("attestation", input, |reader| {
+            let claims = Claims::read(reader)?;
+            let signed_len = reader.position();
+            let signature = Signature::read(reader)?.into_owned();
+            if !signature.algorithm().is_post_quantum() {
+                return Err(reader.error("signature", NOT_POST_QUANTUM));
+            }
+            Ok(Self {
+                bytes: input.to_vec(),
+                signed_len,
+                claims,
+                signature,
+            })
+        })
+    }
+
+    /// Puts an attestation together. Fails unless its key and signature are post-quantum.
+    pub fn assemble(claims: &Claims, signature: &Signature<'_>) -> Result<Self> {
+        Self::decode(&coer::encode(|writer| {
+            writer.bytes(&claims.encode());
+            signature.write(writer);
+        }))
+    }
+
+    /// As received.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Marker, version and claims, as received: the attestation's share of what is signed.
+    pub fn signed_bytes(&self) -> &[u8] {
+        &self.bytes[..self.signed_len]
+    }
+
+    /// What the issuer says about the certificate.
+    pub fn claims(&self) -> &Claims {
+        &self.claims
+    }
+
+    /// The issuer's signature.
+    pub fn signature(&self) -> &Signature<'static> {
+        &self.signature
+    }
+}
+
+const NOT_POST_QUANTUM: Problem = Problem::Invalid("is not of a post-quantum algorithm");
+
+/// An attestation's own fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claims {
+    /// Only for finding the certificate: the signature covers all of it.
+    pub subject: HashedId8,
+    /// The subject's key for co-signatures or, on an authority, for attestations and lists.
+    pub verification_key: Option<VerificationKey>,
+    pub kem_key: Option<KemKey>,
+    /// Heeded on authorities.
+    pub required_from: Option<RequiredFrom>,
+}
+
+impl Claims {
+    /// Vouches for the certificate and adds nothing.
+    pub fn new(subject: HashedId8) -> Self {
+        Self {
+            subject,
+            verification_key: None,
+            kem_key: None,
+            required_from: None,
+        }
+    }
+
+    /// The attestation up to its signature.
+    pub fn encode(&self) -> Vec<u8> {
+        coer::encode(|writer| {
+            writer.bytes(&[MARKER, VERSION]);
+            writer.preamble([
+                self.verification_key.is_some(),
+                self.kem_key.is_some(),
+                self.required_from.is_some(),
+            ]);
+            self.subject.write(writer);
+            self.verification_key
+                .iter()
+                .for_each(|key| key.write(writer));
+            self.kem_key.iter().for_each(|key| key.write(writer));
+            self.required_from
+                .iter()
+                .for_each(|rule| rule.write(writer));
+        })
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        if reader.u8("marker")? != MARKER {
+            return Err(reader.error_behind(
+                1,
+                "marker",
+                Problem::Invalid("is not an attestation's"),
+            ));
+        }
+        reader.version("attestation version", VERSION)?;
+        let [has_key, has_kem_key, has_rule] = reader.preamble("attestation")?;
+        let subject = HashedId8::read(reader)?;
+        let verification_key = reader.optional(has_key, VerificationKey::read)?;
+        if verification_key
+            .as_ref()
+            .is_some_and(|key| !key.algorithm().is_post_quantum())
+        {
+            return Err(reader.error("verificationKey", NOT_POST_QUANTUM));
+        }
+        let kem_key = reader.optional(has_kem_key, KemKey::read)?;
+        let required_from = reader.optional(has_rule, RequiredFrom::read)?;
+        Ok(Self {
+            subject,
+            verification_key,
+            kem_key,
+            required_from,
+        })
+    }
+}
+
+/// The subject's key for encryption.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KemKey {
+    /// The alternative of `EncryptedDataEncryptionKey` that encrypts to this key.
+    pub algorithm: u8,
+    pub bytes: Vec<u8>,
+}
+
+impl KemKey {
+    fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        Ok(Self {
+            algorithm: reader.u8("kemKey")?,
+            bytes: reader.octets("kemKey")?.to_vec(),
+        })
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        writer.u8(self.algorithm);
+        writer.octets(&self.bytes);
+    }
+}
+
+/// From `time` on, by the receiver's clock, messages must reach `protection`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RequiredFrom {
+    /// The cut-over date.
+    pub time: Time32,
+    /// The least protection from then on.
+    pub protection: Protection,
+}
+
+impl RequiredFrom {
+    fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        let time = Time32::read(reader)?;
+        let level = reader.enumerated("protection")?;
+        let protection = Protection::ALL.get(usize::from(level)).copied();
+        Ok(Self {
+            time,
+            protection: protection.ok_or_else(|| reader.unknown("protection", level))?,
+        })
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        self.time.write(writer);
+        writer.enumerated(self.protection as u8);
+    }
+}
+
+/// What a verified message is worth against someone who can break any ECDSA key. Weakest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Protection {
+    /// Nothing.
+    #[default]
+    Classical = 0,
+    /// They cannot invent tickets or permissions, but can forge messages under a real ticket
+    /// whose key they break before it expires.
+    PqCertificate = 1,
+    /// They cannot forge the message.
+    PqMessage = 2,
+}
+
+impl Protection {
+    /// Every level, weakest first.
+    pub const ALL: [Self; 3] = [Self::Classical, Self::PqCertificate, Self::PqMessage];
+
+    /// The name on the command line and in JSON.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Classical => "classical",
+            Self::PqCertificate => "pq-certificate",
+            Self::PqMessage => "pq-message",
+        }
+    }
+}
+
+impl fmt::Display for Protection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Protection {
+    type Err = UnknownProtection;
+
+    fn from_str(name: &str) -> core::result::Result<Self, UnknownProtection> {
+        let named = |level: &Self| level.name().eq_ignore_ascii_case(name.trim());
+        Self::ALL.into_iter().find(named).ok_or(UnknownProtection)
+    }
+}
+
+/// A name that is not that of a [`Protection`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnknownProtection;
+
+impl fmt::Display for UnknownProtection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the levels of protection are classical, pq-certificate and pq-message")
+    }
+}
+
+impl core::error::Error for UnknownProtection {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Algorithm;
+
+    fn sample() -> Vec<u8> {
+        let claims = [
+            0xa7, 1, 0x60, 1, 2, 3, 4, 5, 6, 7, 8, 49, 2, 0xbe, 0xef, 0x30, 0, 0, 0, 2,
+        ];
+        [&claims[..], &[0x85, 0x82, 0x02, 0x9a], &[0x39; 666]].concat()
+    }
+
+    #[test]
+    fn version_1_reads_and_writes_as_documented() {
+        let claims = Claims {
+            kem_key: Some(KemKey {
+                algorithm: 49,
+                bytes: [0xbe, 0xef].into(),
+            }),
+            required_from: Some(RequiredFrom {
+                time: Time32(0x3000_0000),
+                protection: Protection::PqMessage,
+            }),
+            ..Claims::new(HashedId8([1, 2, 3, 4, 5, 6, 7, 8]))
+        };
+        let signature = Signature::new(Algorithm::Falcon512, &[0x39; 666][..]).unwrap();
+        let attestation = Attestation::assemble(&claims, &signature).unwrap();
+        assert_eq!(attestation.as_bytes(), sample());
+        assert_eq!(attestation.claims(), &claims);
+        assert_eq!(attestation.signed_bytes(), claims.encode());
+    }
+
+    #[test]
+    fn a_newer_version_is_refused_by_name() {
+        let mut bytes = sample();
+        bytes[1] = 2;
+        assert_eq!(
+            Attestation::decode(&bytes).unwrap_err().problem,
+            Problem::UnknownVersion(2)
+        );
+    }
+
+    #[test]
+    fn ecdsa_cannot_attest() {
+        let signature = Signature::new(Algorithm::EcdsaP256, &[1; 64][..]).unwrap();
+        let error =
+            Attestation::assemble(&Claims::new(HashedId8::default()), &signature).unwrap_err();
+        assert_eq!(error.problem, NOT_POST_QUANTUM);
+    }
+}

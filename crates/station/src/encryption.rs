@@ -1,0 +1,1 @@
+//! Encrypting to a certificate, and decrypting.
