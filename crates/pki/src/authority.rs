@@ -1,0 +1,187 @@
+//! Signing certificates and attestations.
+
+use postroad_station::signing::{self, attestation_input, hashed_id8, primary_input};
+use postroad_station::{Certified, Credentials, Mode};
+use postroad_wire::attestation::{Attestation, Claims};
+use postroad_wire::enrolment::PublicKeys;
+use postroad_wire::{Certificate, HashedId8, Issuer, ToBeSignedCertificate};
+
+use crate::{Error, Keys, Profile};
+
+/// A certificate with its secret keys. Nothing checks that they match, so that tests can forge.
+#[derive(Debug, Clone)]
+pub struct Holder {
+    pub certificate: Certificate,
+    pub attestation: Option<Attestation>,
+    pub keys: Keys,
+    /// The certificates above, nearest first, up to the root.
+    pub chain: Vec<Certified>,
+}
+
+/// A [`Holder`] that issues. Its own certificate decides how: `inline` if that has an alternative key, else with
+/// attestations if it has a second key, else with its one signature, which under `pure` is post-quantum.
+pub type Authority = Holder;
+
+impl Holder {
+    /// A root or a trust list manager. `mode` only tells `inline` from the rest; `keys` decide all else.
+    pub fn self_signed(mode: Mode, profile: &Profile, keys: Keys) -> Result<Self, Error> {
+        let signer = Signer {
+            keys: &keys,
+            certificate: None,
+            inline: mode == Mode::Inline,
+        };
+        let Certified {
+            certificate,
+            attestation,
+        } = signer.issue(profile, &keys.public()?)?;
+        Ok(Self {
+            certificate,
+            attestation,
+            keys,
+            chain: Vec::new(),
+        })
+    }
+
+    /// Certifies someone's public keys.
+    pub fn issue(&self, profile: &Profile, keys: &PublicKeys) -> Result<Certified, Error> {
+        self.signer().issue(profile, keys)
+    }
+
+    /// Certifies keys that are at hand: for an authority below this one, or an end entity.
+    pub fn issue_to(&self, profile: &Profile, keys: Keys) -> Result<Self, Error> {
+        let Certified {
+            certificate,
+            attestation,
+        } = self.issue(profile, &keys.public()?)?;
+        Ok(Self {
+            certificate,
+            attestation,
+            keys,
+            chain: self.whole_chain(),
+        })
+    }
+
+    /// Signs `tbs` as it is, adding no alternative signature and no attestation.
+    pub fn sign_certificate(&self, tbs: &ToBeSignedCertificate) -> Result<Certificate, Error> {
+        self.signer().sign(tbs)
+    }
+
+    /// Attests a certificate, new or old. Receivers heed it only if this holder issued that certificate.
+    pub fn attest(&self, subject: &Certificate, claims: &Claims) -> Result<Attestation, Error> {
+        self.signer().attest(subject, claims)
+    }
+
+    /// What a sender needs to use this holder's certificate as its ticket.
+    pub fn credentials(&self) -> Result<Credentials, Error> {
+        let below_root = self
+            .chain
+            .iter()
+            .filter(|link| !link.certificate.is_self_signed());
+        let Keys {
+            signing,
+            post_quantum,
+            ..
+        } = self.keys.clone();
+        Ok(Credentials::new(
+            self.certified(),
+            signing,
+            post_quantum,
+            below_root.cloned().collect(),
+        )?)
+    }
+
+    pub fn certified(&self) -> Certified {
+        Certified {
+            certificate: self.certificate.clone(),
+            attestation: self.attestation.clone(),
+        }
+    }
+
+    /// This holder's certificate, then those above it.
+    pub fn whole_chain(&self) -> Vec<Certified> {
+        [self.certified()]
+            .into_iter()
+            .chain(self.chain.iter().cloned())
+            .collect()
+    }
+
+    pub fn id(&self) -> HashedId8 {
+        hashed_id8(&self.certificate)
+    }
+
+    fn signer(&self) -> Signer<'_> {
+        let inline = self.certificate.tbs().alt_verification_key.is_some();
+        Signer {
+            keys: &self.keys,
+            certificate: Some(&self.certificate),
+            inline,
+        }
+    }
+}
+
+struct Signer<'a> {
+    keys: &'a Keys,
+    /// `None` while it signs its own.
+    certificate: Option<&'a Certificate>,
+    inline: bool,
+}
+
+impl Signer<'_> {
+    fn issue(&self, profile: &Profile, keys: &PublicKeys) -> Result<Certified, Error> {
+        let mut tbs = profile.to_be_signed(keys);
+        let mut second_key = keys.post_quantum.verification.clone();
+        if self.inline {
+            // The inline profile gives keys to authorities only.
+            if !tbs.issue_permissions.is_empty() || self.certificate.is_none() {
+                tbs.alt_verification_key = second_key.take();
+            }
+            let signer = self
+                .keys
+                .post_quantum
+                .as_ref()
+                .ok_or(Error::ClassicalIssuer)?;
+            let input = |algorithm| primary_input(algorithm, &tbs.encode(), self.certificate);
+            tbs.alt_signature = Some(signing::sign(signer, input)?);
+        }
+        let certificate = self.sign(&tbs)?;
+
+        let bare = Claims::new(hashed_id8(&certificate));
+        let claims = Claims {
+            verification_key: second_key,
+            kem_key: keys.post_quantum.kem.clone(),
+            required_from: profile.required_from,
+            ..bare
+        };
+        // Under `inline` and `pure` an attestation only carries what the certificate has no place for.
+        let needed = claims != bare || (self.keys.post_quantum.is_some() && !self.inline);
+        let attestation = needed
+            .then(|| self.attest(&certificate, &claims))
+            .transpose()?;
+        Ok(Certified {
+            certificate,
+            attestation,
+        })
+    }
+
+    fn sign(&self, tbs: &ToBeSignedCertificate) -> Result<Certificate, Error> {
+        let input = |algorithm| primary_input(algorithm, &tbs.encode(), self.certificate);
+        let signature = signing::sign(&self.keys.signing, input)?;
+        let hash = signature.algorithm().hash();
+        let issuer = self.certificate.map_or(Issuer::SelfSigned(hash), |own| {
+            Issuer::Digest(hash, hashed_id8(own))
+        });
+        Ok(Certificate::assemble(issuer, tbs, Some(&signature))?)
+    }
+
+    fn attest(&self, subject: &Certificate, claims: &Claims) -> Result<Attestation, Error> {
+        let key = self
+            .keys
+            .post_quantum_signer()
+            .ok_or(Error::ClassicalIssuer)?;
+        let issuer = self.certificate.unwrap_or(subject);
+        let signature = signing::sign(key, |algorithm| {
+            attestation_input(algorithm, &claims.encode(), subject, issuer)
+        })?;
+        Ok(Attestation::assemble(claims, &signature)?)
+    }
+}

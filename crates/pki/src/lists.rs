@@ -1,0 +1,112 @@
+//! Signing revocation and trust lists.
+
+use std::time::Duration;
+
+use postroad_station::signing::{
+    self, co_sign_list, hashed_id8, hashed_id10, primary_input, to_be_signed_id,
+};
+use postroad_wire::lists::{
+    EtsiCrl, HashCrl, List, RevokedHash, TrustCommand, TrustEntry, TrustList, TrustListKind,
+};
+use postroad_wire::{
+    Certificate, HeaderInfo, Payload, Signer, Time64, encode_signed, encode_tbs_data,
+};
+
+use crate::{Error, Holder};
+
+/// When a list is made, and how it follows on the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Edition {
+    pub issued: Time64,
+    /// The time until the next is due.
+    pub lifetime: Duration,
+    /// A trust list carries this modulo 256. An ETSI revocation list has its date only.
+    pub sequence: u32,
+}
+
+impl Edition {
+    /// Due again after 90 days.
+    pub fn new(issued: Time64, sequence: u32) -> Self {
+        Self {
+            issued,
+            lifetime: Duration::from_secs(90 * 24 * 3600),
+            sequence,
+        }
+    }
+
+    fn due(self) -> postroad_wire::Time32 {
+        (self.issued + self.lifetime).to_time32()
+    }
+}
+
+impl Holder {
+    /// ETSI's revocation list, by which a root revokes its authorities.
+    pub fn etsi_crl(&self, revoked: &[Certificate], edition: Edition) -> Result<Vec<u8>, Error> {
+        let entries = revoked.iter().map(hashed_id8).collect();
+        let list = EtsiCrl {
+            this_update: edition.issued.to_time32(),
+            next_update: edition.due(),
+            entries,
+        };
+        self.sign_list(&List::EtsiCrl(list), edition.issued)
+    }
+
+    /// IEEE 1609.2's full hash-based revocation list, of series 0.
+    pub fn hash_crl(&self, revoked: &[Certificate], edition: Edition) -> Result<Vec<u8>, Error> {
+        let entries_for = |certificate: &Certificate| {
+            let expiry = certificate.tbs().validity.end().to_time32();
+            let ids = [Some(hashed_id10(certificate)), to_be_signed_id(certificate)];
+            ids.into_iter()
+                .flatten()
+                .map(move |id| RevokedHash { id, expiry })
+        };
+        let list = HashCrl {
+            series: 0,
+            craca: self.id(),
+            issue_date: edition.issued.to_time32(),
+            next_crl: edition.due(),
+            priority: None,
+            is_full: true,
+            serial: edition.sequence,
+            entries: revoked.iter().flat_map(entries_for).collect(),
+        };
+        self.sign_list(&List::HashCrl(list), edition.issued)
+    }
+
+    /// A full trust list: a root's own, of authorities, or a manager's, of roots, like the ECTL.
+    pub fn trust_list(&self, entries: Vec<TrustEntry>, edition: Edition) -> Result<Vec<u8>, Error> {
+        let is_root = !self.certificate.tbs().issue_permissions.is_empty();
+        let list = TrustList {
+            kind: if is_root {
+                TrustListKind::Root
+            } else {
+                TrustListKind::Manager
+            },
+            next_update: edition.due(),
+            is_full: true,
+            sequence: edition.sequence as u8,
+            commands: entries.into_iter().map(TrustCommand::Add).collect(),
+        };
+        self.sign_list(&List::Trust(list), edition.issued)
+    }
+
+    /// Signs any list, with the signer's certificate in it. A second key adds its co-signature in a trailer.
+    pub fn sign_list(&self, list: &List, now: Time64) -> Result<Vec<u8>, Error> {
+        let generation_time = (!matches!(list, List::HashCrl(_))).then_some(now);
+        let header = HeaderInfo {
+            psid: list.psid(),
+            generation_time,
+            ..HeaderInfo::default()
+        };
+        let tbs_data = encode_tbs_data(&Payload::unsecured(&list.encode()), &header);
+        let input = |algorithm| primary_input(algorithm, &tbs_data, Some(&self.certificate));
+        let signature = signing::sign(&self.keys.signing, input)?;
+        let signer = Signer::certificate(self.certificate.as_bytes());
+        let mut signed =
+            encode_signed(signature.algorithm().hash(), &tbs_data, &signer, &signature);
+        if let Some(key) = &self.keys.post_quantum {
+            co_sign_list(&mut signed, &tbs_data, &self.certificate, key)?;
+        }
+        Ok(signed)
+    }
+}
