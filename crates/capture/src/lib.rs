@@ -2,6 +2,16 @@
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
+mod frame;
+mod hex_lines;
+mod link;
+mod network;
+mod pcap;
+mod pcapng;
+mod reader;
+mod record;
 mod writer;
 
+pub use frame::{Body, Frame, NetworkHeader};
+pub use reader::{Capture, Format};
 pub use writer::{Network, PcapngWriter};

@@ -1,14 +1,11 @@
 //! Writes pcapng, as a capture of an Ethernet interface would look.
 
+use crate::pcapng::{BYTE_ORDER_MAGIC, ENHANCED_PACKET, INTERFACE_DESCRIPTION, SECTION_HEADER};
 use postroad_wire::{Time64, geonet, wsmp};
 use std::io::{self, Write};
 
 const BROADCAST: [u8; 6] = [0xff; 6];
 const ETHERNET_HEADER_LEN: usize = 14;
-const SECTION_HEADER: u32 = 0x0a0d_0d0a;
-const INTERFACE_DESCRIPTION: u32 = 1;
-const ENHANCED_PACKET: u32 = 6;
-const BYTE_ORDER_MAGIC: u32 = 0x1a2b_3c4d;
 const LINK_ETHERNET: u32 = 1;
 /// Wireshark refuses longer Ethernet frames.
 const SNAP_LEN: u32 = 262_144;

@@ -1,0 +1,77 @@
+//! What the readers of the capture formats have in common.
+
+use std::io::{self, BufRead, Read};
+
+/// No frame or list is near this size; a length beyond it is damage, and must not be allocated.
+pub const SIZE_LIMIT: usize = 4 << 20;
+
+pub type Input = Box<dyn BufRead + Send>;
+
+/// One captured packet.
+pub struct Record<'a> {
+    pub link_type: u16,
+    pub unix_us: Option<i64>,
+    pub bytes: &'a [u8],
+    /// More than `bytes` holds if the capture kept only the start.
+    pub original_len: u32,
+}
+
+/// Why reading ends before the end of the input.
+pub enum Stop {
+    CutOff,
+    Damaged(String),
+    Io(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::CutOff,
+            _ => Self::Io(error),
+        }
+    }
+}
+
+/// Reads a record's header; `None` if the input ends cleanly before it.
+pub fn next_header<const N: usize>(input: &mut Input) -> Result<Option<[u8; N]>, Stop> {
+    let mut header = [0; N];
+    if input.fill_buf()?.is_empty() {
+        return Ok(None);
+    }
+    input.read_exact(&mut header)?;
+    Ok(Some(header))
+}
+
+/// Replaces `buffer` by the next `len` bytes.
+pub fn read_body(input: &mut Input, len: usize, buffer: &mut Vec<u8>) -> Result<(), Stop> {
+    if len > SIZE_LIMIT {
+        return Err(Stop::Damaged(format!("a record claims {len} bytes")));
+    }
+    buffer.resize(len, 0);
+    Ok(input.read_exact(buffer)?)
+}
+
+#[derive(Clone, Copy)]
+pub struct ByteOrder {
+    pub big_endian: bool,
+}
+
+/// Callers check lengths first.
+impl ByteOrder {
+    pub fn u16(self, bytes: &[u8], at: usize) -> u16 {
+        self.number(&bytes[at..at + 2]) as u16
+    }
+
+    pub fn u32(self, bytes: &[u8], at: usize) -> u32 {
+        self.number(&bytes[at..at + 4]) as u32
+    }
+
+    pub fn number(self, bytes: &[u8]) -> u64 {
+        let push = |value: u64, byte: &u8| value << 8 | u64::from(*byte);
+        if self.big_endian {
+            bytes.iter().fold(0, push)
+        } else {
+            bytes.iter().rev().fold(0, push)
+        }
+    }
+}
