@@ -1,10 +1,25 @@
 //! Where the vehicles are: built-in layouts and recorded traces.
 
+mod coordinates;
+mod fcd;
+mod layouts;
+mod recording;
+mod table;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod v2verifier;
+
 use std::sync::Arc;
 
+use postroad_files::FileError;
 use serde::{Deserialize, Serialize};
 
 use crate::scenario::Scenario;
+use recording::Recording;
+
+/// Messages need a latitude and longitude even where the road has none.
+const DEFAULT_ORIGIN_DEGREES: (f64, f64) = (48.0, 11.0);
 
 /// The movement of all vehicles in one run.
 pub trait Mobility: Send + Sync {
@@ -22,7 +37,7 @@ pub trait Mobility: Send + Sync {
 
     /// Latitude and longitude, in degrees, of x = y = 0.
     fn origin_degrees(&self) -> (f64, f64) {
-        (48.0, 11.0)
+        DEFAULT_ORIGIN_DEGREES
     }
 
     /// Whether a building stands between two points (x, y).
@@ -55,47 +70,37 @@ pub struct RoadSegment {
 }
 
 /// What a scenario's movement comes from. A trace is read once, for all suites and runs.
-pub struct Source {}
+pub struct Source {
+    recording: Option<Arc<Recording>>,
+    notes: Vec<String>,
+}
 
 /// A trace could not be read.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum MobilityError {}
+#[error(transparent)]
+pub struct MobilityError(#[from] pub FileError);
 
 impl Source {
     /// Reads `scenario.trace`, if there is one.
-    pub fn load(_scenario: &Scenario) -> Result<Self, MobilityError> {
-        Ok(Self {})
+    pub fn load(scenario: &Scenario) -> Result<Self, MobilityError> {
+        let mut notes = Vec::new();
+        let recording = match &scenario.trace {
+            Some(path) => Some(Arc::new(trace::read(path, scenario, &mut notes)?)),
+            None => None,
+        };
+        Ok(Self { recording, notes })
     }
 
     /// The movement of one run. A capacity search varies `scenario.vehicles` between calls.
-    pub fn for_run(&self, scenario: &Scenario, _seed: u64) -> Arc<dyn Mobility> {
-        Arc::new(Line {
-            vehicles: scenario.vehicle_count(),
-            length_m: scenario.road.length_m,
-        })
+    pub fn for_run(&self, scenario: &Scenario, seed: u64) -> Arc<dyn Mobility> {
+        match &self.recording {
+            Some(recording) => recording.clone(),
+            None => layouts::build(scenario, seed),
+        }
     }
 
     /// What the user should know about how the trace was read.
     pub fn notes(&self) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-struct Line {
-    vehicles: usize,
-    length_m: f64,
-}
-
-impl Mobility for Line {
-    fn vehicles(&self) -> usize {
-        self.vehicles
-    }
-
-    fn state(&self, vehicle: usize, _time_s: f64) -> Option<VehicleState> {
-        Some(VehicleState {
-            x_m: (vehicle as f64 + 0.5) * self.length_m / self.vehicles as f64,
-            ..VehicleState::default()
-        })
+        self.notes.clone()
     }
 }
