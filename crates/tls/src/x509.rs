@@ -1,0 +1,15 @@
+//! Certificates: issuing, describing, and their PEM files. Checking them is left to rustls.
+
+pub(crate) mod asn1;
+mod authority;
+mod certificate;
+mod identity;
+mod pem;
+mod roots;
+mod time;
+
+pub use authority::{Authority, Usage};
+pub use certificate::Certificate;
+pub use identity::Identity;
+pub use roots::Roots;
+pub use time::{Time, Validity};

@@ -1,0 +1,4 @@
+mod files;
+mod handshakes;
+mod refusals;
+mod support;
