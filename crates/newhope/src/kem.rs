@@ -1,5 +1,7 @@
 //! NewHope-CPA-KEM and NewHope-CCA-KEM: hashing around the encryption scheme.
 
+use core::fmt;
+
 use crate::implementation::Implementation;
 use crate::parameters::{ParameterSet, SEED_LEN, Seed};
 use crate::scheme::PublicKey;
@@ -24,8 +26,7 @@ pub struct Kem {
 }
 
 /// A key, ciphertext or buffer does not have the length that the parameter set gives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a {} {item} has {expected} bytes, not {found}", set.name())]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LengthError {
     pub set: ParameterSet,
@@ -33,6 +34,24 @@ pub struct LengthError {
     pub expected: usize,
     pub found: usize,
 }
+
+impl fmt::Display for LengthError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            set,
+            item,
+            expected,
+            found,
+        } = self;
+        write!(
+            formatter,
+            "a {} {item} has {expected} bytes, not {found}",
+            set.name()
+        )
+    }
+}
+
+impl core::error::Error for LengthError {}
 
 impl Kem {
     /// Uses the fastest implementation for this processor.
@@ -63,6 +82,8 @@ impl Kem {
         let (public_seed, noise_seed) = (seed_at(&*expanded, 0), seed_at(&*expanded, 1));
         let (public, seed_copy) = public_key.split_at_mut(degree.packed_len());
         let (secret, cca_part) = secret_key.split_at_mut(degree.packed_len());
+        #[cfg(all(feature = "valgrind", target_arch = "x86_64"))]
+        crate::valgrind::mark_public(public_seed);
         seed_copy.copy_from_slice(public_seed);
         scheme.generate(degree, public_seed, noise_seed, public, secret);
 

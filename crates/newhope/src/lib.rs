@@ -26,6 +26,7 @@
 
 #![no_std]
 
+mod encoding;
 mod implementation;
 mod kem;
 mod parameters;
@@ -33,6 +34,9 @@ mod plain;
 mod ring;
 mod scheme;
 mod secret;
+mod tuned;
+#[cfg(all(feature = "valgrind", target_arch = "x86_64"))]
+pub mod valgrind;
 
 pub use implementation::Implementation;
 pub use kem::{ENCAPSULATION_SEED_LEN, KEY_SEED_LEN, Kem, LengthError};

@@ -3,7 +3,8 @@
 use shake::{ExtendableOutput, Shake256, Update, XofReader};
 
 use crate::parameters::Seed;
-use crate::ring::Degree;
+use crate::ring::{Degree, MAX_DEGREE};
+use crate::secret::Wiped;
 
 /// NewHope-CPA-PKE and its hash. The caller has checked every length.
 pub(crate) trait Scheme: Sync {
@@ -36,6 +37,15 @@ pub(crate) trait Scheme: Sync {
 pub(crate) struct PublicKey<'a> {
     pub(crate) polynomial: &'a [u8],
     pub(crate) seed: &'a Seed,
+}
+
+/// The working memory of one operation: three polynomials.
+pub(crate) type Storage = Wiped<u16, { 3 * MAX_DEGREE }>;
+
+pub(crate) fn polynomials(storage: &mut Storage, degree: Degree) -> [&mut [u16]; 3] {
+    let (first, rest) = storage.split_at_mut(MAX_DEGREE);
+    let (second, third) = rest.split_at_mut(MAX_DEGREE);
+    [first, second, third].map(|polynomial| &mut polynomial[..degree.n()])
 }
 
 /// SHAKE256 as the RustCrypto library computes it.

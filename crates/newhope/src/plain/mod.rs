@@ -3,14 +3,13 @@
 //! Coefficients are `u16` in [0, q) between steps. It is a fair baseline, not a slow one: SHAKE is
 //! RustCrypto's, and the transform has tables and Montgomery multiplication as the specification advises.
 
-mod encoding;
 mod ntt;
 mod sampling;
 
+use crate::encoding;
 use crate::parameters::Seed;
-use crate::ring::{Degree, MAX_DEGREE, Q, modulo_q};
-use crate::scheme::{PublicKey, Scheme, library_shake256};
-use crate::secret::Wiped;
+use crate::ring::{Degree, Q, modulo_q};
+use crate::scheme::{PublicKey, Scheme, Storage, library_shake256, polynomials};
 
 pub(crate) struct Plain;
 
@@ -85,14 +84,6 @@ impl Scheme for Plain {
         subtract(u, v);
         encoding::decode_message(u, message);
     }
-}
-
-type Storage = Wiped<u16, { 3 * MAX_DEGREE }>;
-
-fn polynomials(storage: &mut Storage, degree: Degree) -> [&mut [u16]; 3] {
-    let (first, rest) = storage.split_at_mut(MAX_DEGREE);
-    let (second, third) = rest.split_at_mut(MAX_DEGREE);
-    [first, second, third].map(|polynomial| &mut polynomial[..degree.n()])
 }
 
 #[inline(never)]

@@ -1,5 +1,5 @@
 use postroad_newhope::{Implementation, Kem, ParameterSet};
-use shake::{ExtendableOutput, Shake256};
+use shake::{ExtendableOutput, Shake128, Shake256};
 
 use crate::support::{Exchange, every_variant, seeded};
 
@@ -65,6 +65,37 @@ fn tuned_and_plain_agree_on_arbitrary_keys_and_ciphertexts() {
                 );
             }
         }
+    }
+}
+
+/// About one block in 30 million rejects so many candidates that it needs a second permutation.
+#[test]
+fn tuned_and_plain_agree_when_rejection_sampling_runs_long() {
+    let set = ParameterSet::Cpa512;
+    let mut seed = [0; 32];
+    seed[..4].copy_from_slice(&874_363u32.to_le_bytes());
+    let mut candidates = [0; 168];
+    Shake128::digest_xof([&seed[..], &[0]].concat(), &mut candidates);
+    let accepted = candidates
+        .as_chunks()
+        .0
+        .iter()
+        .filter(|&&pair| u16::from_le_bytes(pair) < 5 * 12289);
+    assert_eq!(accepted.count(), 63);
+
+    let public_key = [&[0; 896][..], &seed].concat();
+    let encapsulate = |implementation| {
+        let mut ciphertext = vec![0; set.ciphertext_len()];
+        let kem = Kem::with_implementation(set, implementation);
+        kem.encapsulate(&public_key, &[7; 32], &mut ciphertext)
+            .unwrap();
+        ciphertext
+    };
+    for implementation in Implementation::available().skip(1) {
+        assert!(
+            encapsulate(implementation) == encapsulate(Implementation::PLAIN),
+            "{implementation:?}"
+        );
     }
 }
 

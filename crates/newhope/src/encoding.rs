@@ -4,42 +4,52 @@ use crate::parameters::Seed;
 use crate::ring::{Q, divide_by_q, modulo_q};
 
 #[inline(never)]
-pub(super) fn pack(polynomial: &[u16], bytes: &mut [u8]) {
+pub(crate) fn pack(polynomial: &[u16], bytes: &mut [u8]) {
     write_fields::<14, 4, 7>(polynomial, bytes, |coefficient| coefficient);
 }
 
 /// The specification lets a field hold q or more, so it is reduced and not refused.
 #[inline(never)]
-pub(super) fn unpack(bytes: &[u8], polynomial: &mut [u16]) {
+pub(crate) fn unpack(bytes: &[u8], polynomial: &mut [u16]) {
     read_fields::<14, 4, 7>(bytes, polynomial, modulo_q);
 }
 
+/// Leaves coefficients below 2^14.
 #[inline(never)]
-pub(super) fn compress(polynomial: &[u16], bytes: &mut [u8]) {
+pub(crate) fn unpack_unreduced(bytes: &[u8], polynomial: &mut [u16]) {
+    read_fields::<14, 4, 7>(bytes, polynomial, |field| field as u16);
+}
+
+#[inline(never)]
+pub(crate) fn compress(polynomial: &[u16], bytes: &mut [u8]) {
     write_fields::<3, 8, 3>(polynomial, bytes, |coefficient| {
         divide_by_q(8 * coefficient + Q / 2) & 7
     });
 }
 
 #[inline(never)]
-pub(super) fn decompress(bytes: &[u8], polynomial: &mut [u16]) {
+pub(crate) fn decompress(bytes: &[u8], polynomial: &mut [u16]) {
     read_fields::<3, 8, 3>(bytes, polynomial, |field| ((field * Q + 4) >> 3) as u16);
 }
 
 /// Each bit becomes 0 or q/2 in every 256th coefficient.
 #[inline(never)]
-pub(super) fn encode_message(message: &Seed, polynomial: &mut [u16]) {
+pub(crate) fn encode_message(message: &Seed, polynomial: &mut [u16]) {
     // Hidden from the optimiser, which would turn a product of a bit and a constant into a branch.
     let one = core::hint::black_box(1);
-    for (index, coefficient) in polynomial.iter_mut().enumerate() {
-        let bit = (message[index % 256 / 8] >> (index % 8)) & one;
-        *coefficient = u16::from(bit).wrapping_mul(Q as u16 / 2);
+    for (byte, group) in message.iter().zip(polynomial.as_chunks_mut::<8>().0) {
+        for (index, coefficient) in group.iter_mut().enumerate() {
+            *coefficient = u16::from((byte >> index) & one) * (Q as u16 / 2);
+        }
+    }
+    for start in (256..polynomial.len()).step_by(256) {
+        polynomial.copy_within(..256, start);
     }
 }
 
 /// A bit is set if its coefficients lie, on average, within q/4 of q/2.
 #[inline(never)]
-pub(super) fn decode_message(polynomial: &[u16], message: &mut Seed) {
+pub(crate) fn decode_message(polynomial: &[u16], message: &mut Seed) {
     let threshold = (polynomial.len() / 256) as i32 * Q as i32 / 4;
     message.fill(0);
     for index in 0..256 {
