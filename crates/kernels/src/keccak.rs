@@ -63,7 +63,7 @@ impl<const RATE: usize> Shake<RATE> {
 
     /// The first `N` bytes of the present block of output.
     pub(crate) fn output<const N: usize>(&self) -> [u8; N] {
-        const { assert!(N <= RATE && N % 8 == 0) };
+        const { assert!(N <= RATE && N.is_multiple_of(8)) };
         let mut bytes = [0; N];
         for (chunk, word) in bytes.as_chunks_mut().0.iter_mut().zip(&self.state) {
             *chunk = word.to_le_bytes();
@@ -159,5 +159,53 @@ impl<'a> PaddedInput<'a> {
 fn add_words<const RATE: usize>(state: &mut State, block: &[u8; RATE]) {
     for (word, bytes) in state.iter_mut().zip(block.as_chunks().0) {
         *word ^= u64::from_le_bytes(*bytes);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use shake::{ExtendableOutput, Update};
+
+    use super::*;
+    use crate::seeded::Seeded;
+
+    fn two_blocks<const RATE: usize>(mut shake: Shake<RATE>) -> Vec<u8> {
+        let first = shake.output::<RATE>();
+        shake.advance();
+        [first, shake.output()].concat()
+    }
+
+    fn agrees_with<const RATE: usize, Oracle: Default + Update + ExtendableOutput>() {
+        let mut random = Seeded::new(RATE as u64);
+        for len in 0..=3 * RATE {
+            let inputs =
+                [len, 3 * RATE - len, random.below(600), RATE - 1].map(|len| random.bytes(len));
+            let parts = inputs.each_ref().map(|input| {
+                let (front, back) = input.split_at(random.below(input.len() + 1));
+                [front, &[], back]
+            });
+            let ways = 1 + len % WAYS;
+            for path in Path::available() {
+                let together = Shake::<RATE>::side_by_side(path, &parts[..ways]);
+                for way in 0..ways {
+                    let mut expected = alloc::vec![0; 2 * RATE];
+                    Oracle::digest_xof(&inputs[way], &mut expected);
+                    assert_eq!(two_blocks(Shake::<RATE>::new(path, &parts[way])), expected);
+                    assert_eq!(
+                        two_blocks(together[way].clone()),
+                        expected,
+                        "{len} bytes on {path:?}"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_length_and_cut_agrees_with_rustcrypto() {
+        agrees_with::<168, shake::Shake128>();
+        agrees_with::<136, shake::Shake256>();
     }
 }

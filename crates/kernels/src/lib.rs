@@ -8,10 +8,15 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(test)]
+extern crate std;
 
 mod keccak;
 pub mod ml_dsa;
 pub mod p256;
 mod path;
+#[cfg(test)]
+#[path = "../tests/kernels/seeded.rs"]
+mod seeded;
 
 pub use path::Path;

@@ -21,6 +21,8 @@ mod neon;
 mod parameters;
 mod portable;
 mod sampling;
+#[cfg(test)]
+mod tests;
 #[cfg(any(
     target_arch = "x86_64",
     all(

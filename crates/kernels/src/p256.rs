@@ -33,6 +33,9 @@ macro_rules! on_path {
     };
 }
 
+#[cfg(test)]
+mod tests;
+
 /// 32 KiB. A ninth tooth would double the table, and save four additions at most.
 type KeyComb = Comb<8, 4>;
 /// 192 KiB, which all keys share and which stays in the second-level cache.

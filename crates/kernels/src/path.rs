@@ -71,3 +71,30 @@ impl Path {
         self.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The other tests run on each available path, and would all pass if a fast one were never found.
+    #[test]
+    fn the_processors_own_path_is_found() {
+        #[cfg(target_arch = "x86_64")]
+        let expected = {
+            use std::is_x86_feature_detected as has;
+            (has!("avx2") && has!("bmi1") && has!("bmi2") && has!("adx")).then_some("avx2")
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let expected = cfg!(all(
+            target_arch = "aarch64",
+            target_feature = "neon",
+            target_endian = "little"
+        ))
+        .then_some("neon");
+        assert!(
+            Path::available()
+                .map(Path::name)
+                .eq(["portable"].into_iter().chain(expected))
+        );
+    }
+}
