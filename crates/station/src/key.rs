@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 
 use postroad_crypto::hash::sha256;
 use postroad_crypto::{PublicKey, SignatureAlgorithm};
-use postroad_wire::{Algorithm, VerificationKey};
+use postroad_wire::{Algorithm, SignedData, VerificationKey};
 
 /// Identifies a key: the SHA-256 of its algorithm's number and its bytes.
 pub type KeyId = [u8; 32];
@@ -39,6 +39,11 @@ impl Key {
 
     pub fn public(&self) -> &PublicKey {
         &self.public
+    }
+
+    /// Whether a message names this key's algorithm and hash. No signature covers those fields.
+    pub(crate) fn could_have_signed(&self, signed: &SignedData<'_>) -> bool {
+        signed.signature.algorithm() == self.algorithm && signed.hash == self.algorithm.hash()
     }
 }
 

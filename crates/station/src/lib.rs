@@ -11,24 +11,34 @@ extern crate alloc;
 
 mod credentials;
 pub mod encryption;
+mod event;
+mod executor;
 mod hints;
 pub mod job;
 pub mod key;
 mod receiver;
+mod region;
+pub mod rejection;
 mod sender;
 pub mod signing;
 mod split;
 mod suite;
 mod time;
+mod trust;
 
 pub use credentials::{Certified, Credentials, CredentialsError};
+pub use event::{Delivery, Event, PayloadKind, Refusal, SignatureState};
+pub use executor::{Backend, InlineExecutor};
 pub use postroad_wire::trailer::Split;
-pub use receiver::Receiver;
+pub use receiver::{Policy, Receiver, Reception, Usage};
+pub use region::COUNTRY_MARGIN_M;
+pub use rejection::{Reason, Rejection};
 pub use sender::{
     Outgoing, Schedule, SendError, Sender, SenderConfig, SenderEvent, Sizes, Transmission,
     UnknownSchedule,
 };
 pub use suite::{Mode, Protection, Suite, SuiteError};
+pub use trust::{Chain, Finding, Material, TrustStore};
 
 /// Sets a bit, counted modulo 64, and says whether it was clear.
 fn set_bit(bits: &mut u64, index: u8) -> bool {

@@ -114,13 +114,14 @@ impl Pool {
         entries.find_map(|(_, entry)| Some((entry.complete.as_deref()?, entry.tag)))
     }
 
-    pub fn mark_head_used(&mut self, subject: Subject) {
-        for (_, entry) in self
+    /// Notes that a head has become a message, and says whether that is the first time.
+    pub fn use_head(&mut self, subject: Subject) -> bool {
+        let heads = self
             .entries
-            .range_mut(about(ObjectKind::MessageHead, subject))
-        {
-            entry.used = true;
-        }
+            .range_mut(about(ObjectKind::MessageHead, subject));
+        heads.fold(true, |is_first, (_, entry)| {
+            !core::mem::replace(&mut entry.used, true) && is_first
+        })
     }
 
     /// When the latest new piece for a subject came.
@@ -141,8 +142,10 @@ impl Pool {
     }
 
     /// The length of a structured signature that is being collected for a subject.
-    pub fn structured_len(&self, kind: ObjectKind, subject: Subject) -> Option<usize> {
-        let name = self.find(kind, subject, |entry| entry.geometry.layout.is_some())?;
+    pub fn unfinished_structured_len(&self, kind: ObjectKind, subject: Subject) -> Option<usize> {
+        let name = self.find(kind, subject, |entry| {
+            entry.geometry.layout.is_some() && !entry.used
+        })?;
         Some(name.len.into())
     }
 
@@ -183,10 +186,6 @@ impl Pool {
 
     pub fn take_abandoned(&mut self) -> Vec<Abandoned> {
         core::mem::take(&mut self.abandoned)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
     }
 
     pub fn memory(&self) -> usize {

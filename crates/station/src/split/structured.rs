@@ -26,10 +26,6 @@ impl Layout {
             .map(Self)
     }
 
-    pub fn parameters(self) -> Parameters {
-        self.0
-    }
-
     /// Challenge and hints.
     pub fn head_len(self) -> usize {
         self.0.challenge_len() + self.0.hints_len()

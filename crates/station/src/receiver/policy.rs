@@ -1,0 +1,98 @@
+//! What a receiver demands, and how much it will hold.
+
+use core::time::Duration;
+
+use postroad_wire::Location;
+use postroad_wire::attestation::RequiredFrom;
+
+use crate::suite::Protection;
+
+/// A receiver's settings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Policy {
+    /// The least protection. Authorities' `requiredFrom` can raise it.
+    pub require: Protection,
+    /// Raises `require` from a date on, under every root.
+    pub required_from: Option<RequiredFrom>,
+    /// The oldest CAM that is fresh.
+    pub cam_age: Duration,
+    /// The oldest BSM.
+    pub bsm_age: Duration,
+    /// The oldest message of any other application.
+    pub other_age: Duration,
+    /// How far a sender's clock may be ahead.
+    pub future_tolerance: Duration,
+    /// How long a message below the required protection waits after the latest piece for it.
+    pub piece_wait: Duration,
+    /// How long it waits in all, and how long an accepted message's protection can still rise.
+    pub total_wait: Duration,
+    /// Certificates learned from the air.
+    pub max_signers: usize,
+    /// For all protocol state. Prepared keys are the executor's.
+    pub memory_bytes: usize,
+    /// For captures: checks a signature whenever its key is known, even if the verdict is clear,
+    /// and forgets certificates and messages only when a table is full.
+    pub forensic: bool,
+    /// Receives as today's stations do: ignores trailers, and cannot read `inline` or `pure`.
+    pub legacy: bool,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            require: Protection::Classical,
+            required_from: None,
+            cam_age: Duration::from_secs(2),
+            bsm_age: Duration::from_secs(30),
+            other_age: Duration::from_secs(600),
+            future_tolerance: Duration::from_millis(220),
+            piece_wait: Duration::from_millis(100),
+            total_wait: Duration::from_secs(1),
+            max_signers: 2048,
+            memory_bytes: 32 << 20,
+            forensic: false,
+            legacy: false,
+        }
+    }
+}
+
+impl Policy {
+    /// The defaults, with this least protection.
+    pub fn requiring(require: Protection) -> Self {
+        Self {
+            require,
+            ..Self::default()
+        }
+    }
+
+    /// Each table has a fixed share of the memory, so that a flood of one thing leaves the others
+    /// alone: two eighths each for certificates and replay records, and one each for messages,
+    /// jobs, wanted pieces and unclaimed pieces.
+    pub(super) fn eighth(&self) -> usize {
+        self.memory_bytes / 8
+    }
+}
+
+/// What the host knows about a frame.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Reception {
+    /// Comes back in the message's events.
+    pub tag: u64,
+    /// Where the sender is, for messages that say so neither in their header nor in signed
+    /// GeoNetworking headers.
+    pub position: Option<Location>,
+    /// The time of reception is unknown: each message is judged at its own generation time.
+    pub time_from_message: bool,
+}
+
+impl Reception {
+    /// With nothing but a tag.
+    pub fn tagged(tag: u64) -> Self {
+        Self {
+            tag,
+            ..Self::default()
+        }
+    }
+}

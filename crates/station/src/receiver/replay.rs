@@ -1,0 +1,137 @@
+//! The messages of one signer that were delivered and are still fresh.
+
+use alloc::collections::VecDeque;
+
+use postroad_wire::Time64;
+
+use super::freshness::Lifetime;
+use crate::rejection::Rejection;
+use crate::split::prefix;
+
+/// What a record may take, with the slack of its queue.
+pub(super) const RECORD_COST: usize = 2 * size_of::<Record>();
+/// Thirty seconds of BSMs, and room to spare.
+const MAX_RECORDS: usize = 512;
+
+#[derive(Debug, Default)]
+pub(super) struct ReplayLog {
+    /// By generation time.
+    records: VecDeque<Record>,
+    /// Records up to this generation time were evicted, so nothing so old is accepted.
+    evicted_through: Option<Time64>,
+    /// Records that ended by this time have expired. It matters only if the clock is set back.
+    expired_through: Option<Time64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Record {
+    generated: Time64,
+    /// Half of the message id. A collision could only refuse a message, never admit one.
+    id: [u8; 16],
+    /// Rounded up.
+    lifetime_ms: u32,
+    /// The pieces of its co-signature that have come with copies of the message.
+    pieces: u32,
+}
+
+impl Record {
+    fn ends(&self) -> Time64 {
+        Time64(
+            self.generated
+                .0
+                .saturating_add(u64::from(self.lifetime_ms) * 1000),
+        )
+    }
+}
+
+impl ReplayLog {
+    /// For a signer whose earlier log may have been evicted.
+    pub fn after(evicted_through: Option<Time64>) -> Self {
+        Self {
+            evicted_through,
+            ..Self::default()
+        }
+    }
+
+    /// The pieces seen with a message, if it was delivered. Fails if that can no longer be told.
+    pub fn find(
+        &mut self,
+        id: &[u8; 32],
+        lifetime: Lifetime,
+    ) -> Result<Option<&mut u32>, Rejection> {
+        let generated = lifetime.generated;
+        let first = self.place(|record| record.generated < generated);
+        let mut same_time = self
+            .records
+            .range_mut(first..)
+            .take_while(|record| record.generated == generated);
+        match same_time.find(|record| id.starts_with(&record.id)) {
+            Some(record) => Ok(Some(&mut record.pieces)),
+            None if Some(generated) <= self.evicted_through
+                || Some(lifetime.ends) <= self.expired_through =>
+            {
+                Err(Rejection::PossibleReplay { generated })
+            }
+            None => Ok(None),
+        }
+    }
+
+    /// Without `may_grow`, or when full, the oldest record makes way.
+    pub fn record(&mut self, id: &[u8; 32], lifetime: Lifetime, pieces: u32, may_grow: bool) {
+        let Lifetime { generated, ends } = lifetime;
+        if (!may_grow || self.records.len() >= MAX_RECORDS)
+            && let Some(oldest) = self.records.pop_front()
+        {
+            self.evicted_through = self.evicted_through.max(Some(oldest.generated));
+        }
+        let lifetime_ms = ends
+            .0
+            .saturating_sub(generated.0)
+            .div_ceil(1000)
+            .try_into()
+            .unwrap_or(u32::MAX);
+        let place = self.place(|record| record.generated <= generated);
+        self.records.insert(
+            place,
+            Record {
+                generated,
+                id: prefix(id),
+                lifetime_ms,
+                pieces,
+            },
+        );
+    }
+
+    /// Drops the records of messages that are stale by now.
+    pub fn expire(&mut self, now: Time64) {
+        self.records.retain(|record| {
+            if record.ends() < now {
+                self.expired_through = self.expired_through.max(Some(record.ends()));
+            }
+            record.ends() >= now
+        });
+        if self.records.capacity() > 2 * self.records.len() + 16 {
+            self.records.shrink_to_fit();
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    /// What must be remembered when the whole log goes.
+    pub fn into_floor(self) -> Option<Time64> {
+        self.records
+            .back()
+            .map(|record| record.generated)
+            .max(self.evicted_through)
+    }
+
+    /// Nearly every message is its signer's newest, which needs no search.
+    fn place(&self, is_before: impl Fn(&Record) -> bool) -> usize {
+        match self.records.back().is_none_or(&is_before) {
+            true => self.records.len(),
+            false => self.records.partition_point(is_before),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What an attestation must verify under, and what it then adds to a certificate.
+
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
+
+use postroad_wire::attestation::Attestation;
+
+use super::TrustStore;
+use super::chain::{Chain, Cutover};
+use super::identity::Fingerprint;
+use super::table::{Attested, Handle};
+use crate::key::Key;
+use crate::signing;
+
+/// Only authorities with a post-quantum chain add to these, so the cap is never met in practice.
+const MAX_CUTOVERS: usize = 4096;
+
+/// What to record if an attestation's signature verifies.
+#[derive(Debug)]
+pub(crate) struct Grant {
+    pub subject: Handle,
+    attested: Attested,
+    /// Set for authorities.
+    cutover: Option<(Fingerprint, Cutover)>,
+}
+
+impl Grant {
+    /// With the bytes that `key` must have signed. `None` if the attestation is for another
+    /// certificate or under another algorithm.
+    pub fn new(attestation: &Attestation, subject: &Chain, key: &Key) -> Option<(Self, Vec<u8>)> {
+        let claims = attestation.claims();
+        if claims.subject != subject.id() || attestation.signature().algorithm() != key.algorithm()
+        {
+            return None;
+        }
+        let issuer = subject.issuer().unwrap_or(subject);
+        let attested = Attested {
+            issuer: issuer.identity.fingerprint,
+            issuer_key: *key.id(),
+            key: claims.verification_key.as_ref().and_then(Key::new),
+            kem_key: claims.kem_key.clone().map(Arc::new),
+        };
+        let rule = claims
+            .required_from
+            .filter(|_| subject.identity.is_authority());
+        let cutover = rule.map(|rule| (subject.identity.fingerprint, rule.into()));
+        let (claims, certificate) = (attestation.signed_bytes(), subject.certificate());
+        let input =
+            signing::attestation_input(key.algorithm(), claims, certificate, issuer.certificate());
+        Some((
+            Self {
+                subject: subject.handle,
+                attested,
+                cutover,
+            },
+            input,
+        ))
+    }
+
+    pub fn memory(&self) -> usize {
+        self.attested.memory()
+    }
+}
+
+impl TrustStore {
+    /// A later attestation under the same key can add keys and tighten `requiredFrom`, and takes
+    /// nothing away.
+    pub(crate) fn grant(&mut self, grant: Grant) {
+        let Grant {
+            subject,
+            mut attested,
+            cutover,
+        } = grant;
+        if let Some((authority, cutover)) = cutover {
+            self.tighten(authority, cutover);
+        }
+        let Some(node) = self.table.get_mut(subject) else {
+            return;
+        };
+        if let Some(earlier) = node
+            .attested
+            .take()
+            .filter(|earlier| earlier.issuer_key == attested.issuer_key)
+        {
+            attested.key = earlier.key.or(attested.key);
+            attested.kem_key = earlier.kem_key.or(attested.kem_key);
+        }
+        (node.attested, node.walked) = (Some(Box::new(attested)), None);
+        if node.identity.is_authority() {
+            self.table.epoch += 1;
+        }
+    }
+
+    pub(super) fn tighten(&mut self, authority: Fingerprint, cutover: Cutover) {
+        if self.cutovers.len() < MAX_CUTOVERS || self.cutovers.contains_key(&authority) {
+            let known = self.cutovers.entry(authority).or_insert(cutover);
+            *known = known.strictest(cutover);
+            self.table.epoch += 1;
+        }
+    }
+
+    /// A certificate's attestation, if the key behind it is its issuer's authenticated one. A
+    /// root's can only have come from local configuration.
+    pub(super) fn attested(&self, handle: Handle, issuer: Option<&Chain>) -> Option<&Attested> {
+        self.table
+            .get(handle)?
+            .attested
+            .as_deref()
+            .filter(|attested| {
+                issuer.is_none_or(|issuer| {
+                    attested.issuer == issuer.identity.fingerprint
+                        && issuer
+                            .post_quantum_key()
+                            .is_some_and(|key| *key.id() == attested.issuer_key)
+                })
+            })
+    }
+}

@@ -1,0 +1,419 @@
+//! Following a certificate up to a root.
+//!
+//! A walk checks no signature. It says which ones it needs, and is repeated once they are known.
+
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
+
+use postroad_crypto::ecqv;
+use postroad_wire::{HashedId8, KeyIndicator, MAX_CHAIN_LEN, Signature};
+
+use super::chain::{Chain, Cutover};
+use super::identity::Identity;
+use super::table::{Handle, Link, Origin};
+use super::{TrustStore, consistency};
+use crate::job::Checked;
+use crate::key::{Key, wire_key};
+use crate::rejection::{Gap, Rejection};
+use crate::signing;
+
+/// Why a walk gave no chain.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// Signatures are being checked.
+    Waiting,
+    Rejected(Rejection),
+}
+
+impl From<Rejection> for Halt {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(rejection)
+    }
+}
+
+/// A signature on a certificate that a walk needs checked.
+pub(crate) struct LinkCheck {
+    pub subject: Handle,
+    pub link: Link,
+    pub key: Arc<Key>,
+    pub input: Vec<u8>,
+    pub signature: Vec<u8>,
+}
+
+impl TrustStore {
+    pub(crate) fn walk(
+        &mut self,
+        handle: Handle,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<Arc<Chain>, Halt> {
+        self.walk_from(handle, 1, checks)
+    }
+
+    /// The chain, if an earlier walk that still holds found one.
+    pub(crate) fn known_chain(&self, handle: Handle) -> Option<&Arc<Chain>> {
+        let (epoch, result) = self.table.get(handle)?.walked.as_ref()?;
+        result.as_ref().ok().filter(|_| *epoch == self.table.epoch)
+    }
+
+    fn walk_from(
+        &mut self,
+        handle: Handle,
+        depth: usize,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<Arc<Chain>, Halt> {
+        let node = self.table.get(handle).ok_or(Rejection::Overloaded)?;
+        if let Some((_, result)) = node
+            .walked
+            .as_ref()
+            .filter(|(epoch, _)| *epoch == self.table.epoch)
+        {
+            return result
+                .clone()
+                .map_err(|rejection| Halt::Rejected(*rejection));
+        }
+        let (identity, origin) = (node.identity.clone(), node.origin);
+        let result = match identity.certificate.issuer().digest() {
+            None => self.walk_root(handle, &identity, origin, checks),
+            Some(_) if depth >= MAX_CHAIN_LEN => Err(Rejection::ChainTooLong(identity.id).into()),
+            Some(issuer) => self.walk_issuers(handle, &identity, issuer, depth, checks),
+        };
+        let result = result
+            .and_then(|chain| Ok(self.revocations.check(&chain).map(|()| Arc::new(chain))?));
+        let lasting = match &result {
+            Ok(chain) => Ok(chain.clone()),
+            Err(Halt::Rejected(
+                rejection @ (Rejection::Inconsistent { .. } | Rejection::Revoked { .. }),
+            )) => Err(Box::new(rejection.clone())),
+            Err(_) => return result,
+        };
+        let epoch = self.table.epoch;
+        if let Some(node) = self.table.get_mut(handle) {
+            node.walked = Some((epoch, lasting));
+        }
+        result
+    }
+
+    fn walk_root(
+        &mut self,
+        handle: Handle,
+        root: &Arc<Identity>,
+        origin: Origin,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<Chain, Halt> {
+        let (Origin::Anchor | Origin::Listed { .. }, Some(key)) = (origin, &root.key) else {
+            return Err(Rejection::UntrustedRoot(root.id).into());
+        };
+        self.require_signature(handle, root, root, key, checks)?;
+        let gap = match (origin, &root.inline_key) {
+            (
+                Origin::Listed {
+                    post_quantum: false,
+                    ..
+                },
+                _,
+            ) => Some(Gap::ClassicallyListed(root.id)),
+            // Local configuration is what authenticates the key, so it need not have signed.
+            (_, Some(key)) if root.certificate.tbs().alt_signature.is_some() => {
+                let is_valid = self.has_inline_signature(handle, root, root, key, checks)?;
+                (!is_valid).then_some(Gap::BadInlineSignature(root.holder()))
+            }
+            _ => None,
+        };
+        let mut chain = self.link(handle, root, key.clone(), None, gap);
+        if chain.gap.is_none() && chain.post_quantum_key.is_none() {
+            chain.gap = Some(Gap::NoKey(root.holder()));
+        }
+        Ok(chain)
+    }
+
+    fn walk_issuers(
+        &mut self,
+        handle: Handle,
+        subject: &Arc<Identity>,
+        issuer: HashedId8,
+        depth: usize,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<Chain, Halt> {
+        let mut first_failure = None;
+        for candidate in self.table.candidates(issuer).collect::<Vec<_>>() {
+            let issuer = self.walk_from(candidate, depth + 1, checks);
+            match issuer.and_then(|issuer| self.extend(issuer, handle, subject, checks)) {
+                Err(Halt::Rejected(rejection)) => first_failure = first_failure.or(Some(rejection)),
+                found_or_waiting => return found_or_waiting,
+            }
+        }
+        Err(first_failure
+            .unwrap_or(Rejection::UnknownIssuer {
+                certificate: subject.id,
+                issuer,
+            })
+            .into())
+    }
+
+    /// Adds a certificate below a verified issuer.
+    fn extend(
+        &mut self,
+        issuer: Arc<Chain>,
+        handle: Handle,
+        subject: &Arc<Identity>,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<Chain, Halt> {
+        if issuer.links().count() >= MAX_CHAIN_LEN {
+            return Err(Rejection::ChainTooLong(subject.id).into());
+        }
+        let key = match &subject.key {
+            Some(key) => {
+                self.require_signature(handle, subject, &issuer.identity, &issuer.key, checks)?;
+                key.clone()
+            }
+            None => self.reconstruct(handle, subject, &issuer.identity, &issuer.key)?,
+        };
+        consistency::check(subject.certificate.tbs(), &issuer).map_err(|what| {
+            Rejection::Inconsistent {
+                certificate: subject.id,
+                issuer: issuer.id(),
+                what,
+            }
+        })?;
+
+        let gap = match &issuer.post_quantum_key {
+            None => issuer.gap(),
+            Some(_) if issuer.key.algorithm().is_post_quantum() => None,
+            Some(_) if self.attested(handle, Some(&issuer)).is_some() => None,
+            Some(_) if subject.certificate.tbs().alt_signature.is_none() => {
+                Some(Gap::NoAttestation(subject.holder()))
+            }
+            Some(key) => {
+                let is_valid =
+                    self.has_inline_signature(handle, subject, &issuer.identity, key, checks)?;
+                (!is_valid).then_some(Gap::BadInlineSignature(subject.holder()))
+            }
+        };
+        Ok(self.link(handle, subject, key, Some(issuer), gap))
+    }
+
+    fn link(
+        &self,
+        handle: Handle,
+        identity: &Arc<Identity>,
+        key: Arc<Key>,
+        issuer: Option<Arc<Chain>>,
+        gap: Option<Gap>,
+    ) -> Chain {
+        let attested = self
+            .attested(handle, issuer.as_deref())
+            .filter(|_| gap.is_none());
+        let main_key = Some(&key).filter(|key| key.algorithm().is_post_quantum());
+        let post_quantum_key = main_key
+            .or(identity.inline_key.as_ref())
+            .or(attested.and_then(|attested| attested.key.as_ref()));
+        let inherited = issuer
+            .as_ref()
+            .map_or(Cutover::NEVER, |issuer| issuer.cutover);
+        let own = self
+            .cutovers
+            .get(&identity.fingerprint)
+            .copied()
+            .unwrap_or(Cutover::NEVER);
+        Chain {
+            handle,
+            identity: identity.clone(),
+            post_quantum_key: post_quantum_key.filter(|_| gap.is_none()).cloned(),
+            kem_key: attested.and_then(|attested| attested.kem_key.clone()),
+            cutover: inherited.strictest(own),
+            key,
+            issuer,
+            gap,
+        }
+    }
+
+    pub(super) fn require_signature(
+        &mut self,
+        handle: Handle,
+        subject: &Identity,
+        issuer: &Identity,
+        key: &Arc<Key>,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<(), Halt> {
+        let certificate = &subject.certificate;
+        let signature = certificate
+            .signature()
+            .filter(|_| certificate.issuer().hash() == key.algorithm().hash());
+        let link = Link {
+            inline: false,
+            issuer: issuer.fingerprint,
+            key: *key.id(),
+        };
+        let input = || issuer_input(key, certificate.canonical_tbs(), subject, issuer);
+        match self.is_signed(handle, link, signature, key, input, checks)? {
+            true => Ok(()),
+            false => Err(Rejection::BadCertificateSignature {
+                certificate: subject.id,
+                issuer: issuer.id,
+            }
+            .into()),
+        }
+    }
+
+    fn has_inline_signature(
+        &mut self,
+        handle: Handle,
+        subject: &Identity,
+        issuer: &Identity,
+        key: &Arc<Key>,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<bool, Halt> {
+        let certificate = &subject.certificate;
+        let link = Link {
+            inline: true,
+            issuer: issuer.fingerprint,
+            key: *key.id(),
+        };
+        let input = || {
+            let tbs = certificate
+                .canonical_tbs_without_alt_signature()
+                .unwrap_or_default();
+            issuer_input(key, &tbs, subject, issuer)
+        };
+        match self.is_signed(
+            handle,
+            link,
+            certificate.tbs().alt_signature.as_ref(),
+            key,
+            input,
+            checks,
+        ) {
+            Err(Halt::Rejected(Rejection::UnsupportedAlgorithm(_))) => Ok(false),
+            result => result,
+        }
+    }
+
+    fn is_signed(
+        &mut self,
+        subject: Handle,
+        link: Link,
+        signature: Option<&Signature<'_>>,
+        key: &Arc<Key>,
+        input: impl FnOnce() -> Vec<u8>,
+        checks: &mut Vec<LinkCheck>,
+    ) -> Result<bool, Halt> {
+        let Some(signature) =
+            signature.filter(|signature| signature.algorithm() == key.algorithm())
+        else {
+            return Ok(false);
+        };
+        let node = self.table.get_mut(subject).ok_or(Rejection::Overloaded)?;
+        match node
+            .links
+            .iter()
+            .find(|(known, _)| *known == link)
+            .map(|(_, result)| *result)
+        {
+            Some(Some(Checked::Valid)) => Ok(true),
+            Some(Some(Checked::Invalid)) => Ok(false),
+            Some(Some(Checked::Unsupported)) => {
+                Err(Rejection::UnsupportedAlgorithm(key.algorithm()).into())
+            }
+            Some(Some(Checked::Shed)) => Err(Rejection::Overloaded.into()),
+            Some(None) => Err(Halt::Waiting),
+            None => {
+                node.record(link, None);
+                let signature = signature.as_bytes().to_vec();
+                checks.push(LinkCheck {
+                    subject,
+                    link,
+                    key: key.clone(),
+                    input: input(),
+                    signature,
+                });
+                Err(Halt::Waiting)
+            }
+        }
+    }
+
+    /// The key to try a signature under, whether or not the certificate is trusted.
+    pub(crate) fn key_of(&mut self, handle: Handle) -> Result<Arc<Key>, Rejection> {
+        self.key_from(handle, 1)
+    }
+
+    fn key_from(&mut self, handle: Handle, depth: usize) -> Result<Arc<Key>, Rejection> {
+        let subject = &self
+            .table
+            .get(handle)
+            .ok_or(Rejection::Overloaded)?
+            .identity;
+        if let Some(key) = &subject.key {
+            return Ok(key.clone());
+        }
+        let subject = subject.clone();
+        let issuer = subject
+            .certificate
+            .issuer()
+            .digest()
+            .ok_or(Rejection::UntrustedRoot(subject.id))?;
+        if depth >= MAX_CHAIN_LEN {
+            return Err(Rejection::ChainTooLong(subject.id));
+        }
+        let unknown = Rejection::UnknownIssuer {
+            certificate: subject.id,
+            issuer,
+        };
+        let issuer = self.table.candidates(issuer).next().ok_or(unknown)?;
+        let issuer_key = self.key_from(issuer, depth + 1)?;
+        let issuer = self
+            .table
+            .get(issuer)
+            .ok_or(Rejection::Overloaded)?
+            .identity
+            .clone();
+        self.reconstruct(handle, &subject, &issuer, &issuer_key)
+    }
+
+    fn reconstruct(
+        &mut self,
+        handle: Handle,
+        subject: &Identity,
+        issuer: &Identity,
+        issuer_key: &Key,
+    ) -> Result<Arc<Key>, Rejection> {
+        let node = self.table.get_mut(handle).ok_or(Rejection::Overloaded)?;
+        if let Some((_, key)) = node
+            .reconstructed
+            .as_ref()
+            .filter(|(under, _)| *under == issuer.fingerprint)
+        {
+            return Ok(key.clone());
+        }
+        let bad = || Rejection::BadCertificateSignature {
+            certificate: subject.id,
+            issuer: issuer.id,
+        };
+        let KeyIndicator::ReconstructionValue(value) = &subject.certificate.tbs().key else {
+            return Err(bad());
+        };
+        let hashes = issuer_input(
+            issuer_key,
+            subject.certificate.canonical_tbs(),
+            subject,
+            issuer,
+        );
+        let hash = signing::hash(issuer_key.algorithm().hash(), &[&hashes]);
+        let public = issuer_key.public();
+        let key =
+            ecqv::reconstruct(public.algorithm(), &hash, &value.0, public).map_err(|error| {
+                match error {
+                    postroad_crypto::Error::Unsupported(_) => {
+                        Rejection::UnsupportedAlgorithm(issuer_key.algorithm())
+                    }
+                    _ => bad(),
+                }
+            })?;
+        let key = wire_key(&key).as_ref().and_then(Key::new).ok_or_else(bad)?;
+        node.reconstructed = Some((issuer.fingerprint, key.clone()));
+        Ok(key)
+    }
+}
+
+fn issuer_input(key: &Key, data: &[u8], subject: &Identity, issuer: &Identity) -> Vec<u8> {
+    let signer = (!subject.certificate.is_self_signed()).then_some(&issuer.certificate);
+    signing::primary_input(key.algorithm(), data, signer)
+}
