@@ -5,31 +5,19 @@ use crate::ring::{MAX_DEGREE, Q, bit_reversed, modulo_q};
 /// A multiple of q that lifts any product and addend above zero and leaves them below 2^31.
 const LIFT: i32 = Q as i32 * 70_000;
 
-const UNROLL: usize = 16;
-
 /// `sum = a b + sum`
 #[inline(never)]
 pub(super) fn multiply_add(sum: &mut [u16], a: &[u16], b: &[u16]) {
-    accumulate(sum, a, b, 1);
+    for ((sum, &a), &b) in sum.iter_mut().zip(a).zip(b) {
+        *sum = canonical(signed(a) * signed(b) + signed(*sum));
+    }
 }
 
 /// `difference = a b - difference`
 #[inline(never)]
 pub(super) fn multiply_subtract(difference: &mut [u16], a: &[u16], b: &[u16]) {
-    accumulate(difference, a, b, -1);
-}
-
-#[inline(always)]
-fn accumulate(total: &mut [u16], a: &[u16], b: &[u16], sign: i32) {
-    let groups = total.as_chunks_mut::<UNROLL>().0.iter_mut();
-    for ((total, a), b) in groups
-        .zip(a.as_chunks::<UNROLL>().0)
-        .zip(b.as_chunks::<UNROLL>().0)
-    {
-        for index in 0..UNROLL {
-            total[index] =
-                canonical(signed(a[index]) * signed(b[index]) + sign * signed(total[index]));
-        }
+    for ((difference, &a), &b) in difference.iter_mut().zip(a).zip(b) {
+        *difference = canonical(signed(a) * signed(b) - signed(*difference));
     }
 }
 
