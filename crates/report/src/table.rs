@@ -210,7 +210,7 @@ fn formula_safe(text: &str) -> String {
     format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
-fn markdown_safe(text: &str) -> String {
+pub(crate) fn markdown_safe(text: &str) -> String {
     let mut safe = String::new();
     for c in inert(text).chars() {
         if "\\`*_[]<>|&~".contains(c) {
