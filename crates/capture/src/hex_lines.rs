@@ -1,6 +1,7 @@
 //! Text with one frame a line, in hex as tools print it and people paste it.
 
 use crate::record::{Input, SIZE_LIMIT, Stop};
+use std::borrow::Cow;
 use std::io::{BufRead, BufReader};
 
 /// Room for the largest frame written as `0x00, `.
@@ -21,9 +22,23 @@ pub struct HexLines {
     pub cut_off: bool,
 }
 
-enum Fault {
+/// Why a line is not hex.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum HexError {
+    #[error("{0:?} is not a hex digit; give one item a line, and start comments with #")]
     NotHex(char),
+    #[error("it has an odd number of hex digits; is one missing?")]
     HalfByte,
+}
+
+/// The bytes of one line: none if it is blank or a comment.
+pub fn parse_hex_line(line: &str) -> Result<Vec<u8>, HexError> {
+    let mut bytes = Vec::new();
+    parse(without_comment(line), &mut bytes).map(|()| bytes)
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split('#').next().unwrap_or_default()
 }
 
 impl HexLines {
@@ -53,13 +68,13 @@ impl HexLines {
     pub fn next(&mut self) -> Result<Option<Vec<u8>>, Stop> {
         while let Some(ended) = self.read_line()? {
             let text = String::from_utf8_lossy(&self.text);
-            let text = text.split('#').next().unwrap_or_default();
+            let text = without_comment(&text);
             let mut bytes = Vec::with_capacity(text.len() / 2);
             match parse(text, &mut bytes) {
                 Ok(()) if bytes.is_empty() => continue,
                 Ok(()) => {}
-                Err(Fault::HalfByte) if !ended && self.frame_seen => self.cut_off = true,
-                Err(Fault::NotHex(_))
+                Err(HexError::HalfByte) if !ended && self.frame_seen => self.cut_off = true,
+                Err(HexError::NotHex(_))
                     if !self.frame_seen
                         && self.titles.len() < MAX_TITLE_LINES
                         && is_title(text) =>
@@ -67,16 +82,7 @@ impl HexLines {
                     self.titles.push(self.line);
                     continue;
                 }
-                Err(Fault::NotHex(character)) => {
-                    return Err(Stop::Damaged(format!(
-                        "{character:?} is not a hex digit; give one frame a line, and start comments with #"
-                    )));
-                }
-                Err(Fault::HalfByte) => {
-                    return Err(Stop::Damaged(
-                        "it has an odd number of hex digits; is one missing?".into(),
-                    ));
-                }
+                Err(error) => return Err(Stop::Damaged(error.to_string())),
             }
             self.frame_seen = true;
             return Ok(Some(bytes));
@@ -133,20 +139,28 @@ fn is_separator(character: char) -> bool {
         )
 }
 
+fn without_prefixes(text: &str) -> Cow<'_, str> {
+    if text.contains('x') || text.contains('X') {
+        text.replace("0x", " ")
+            .replace("0X", " ")
+            .replace("\\x", " ")
+            .into()
+    } else {
+        text.into()
+    }
+}
+
 /// Appends the bytes up to the first fault.
-fn parse(text: &str, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+fn parse(text: &str, bytes: &mut Vec<u8>) -> Result<(), HexError> {
     let mut half = None;
-    for word in text.split(is_separator).filter(|word| !word.is_empty()) {
-        let prefixed = ["0x", "0X", "x"]
-            .iter()
-            .find_map(|prefix| word.strip_prefix(prefix));
-        let digits = prefixed.unwrap_or(word);
+    let text = without_prefixes(text);
+    for digits in text.split(is_separator) {
         // A lone digit between separators is a byte printed without its zero.
-        if digits.len() == 1 && word.len() < text.trim().len() && half.is_none() {
+        if digits.len() == 1 && text.trim().len() > 1 && half.is_none() {
             half = Some(0);
         }
         for character in digits.chars() {
-            let digit = character.to_digit(16).ok_or(Fault::NotHex(character))? as u8;
+            let digit = character.to_digit(16).ok_or(HexError::NotHex(character))? as u8;
             match half.take() {
                 Some(high) => bytes.push(high << 4 | digit),
                 None => half = Some(digit),
@@ -154,7 +168,7 @@ fn parse(text: &str, bytes: &mut Vec<u8>) -> Result<(), Fault> {
         }
     }
     if half.is_some() {
-        Err(Fault::HalfByte)
+        Err(HexError::HalfByte)
     } else {
         Ok(())
     }

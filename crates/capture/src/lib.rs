@@ -13,5 +13,6 @@ mod record;
 mod writer;
 
 pub use frame::{Body, Frame, NetworkHeader};
+pub use hex_lines::{HexError, parse_hex_line};
 pub use reader::{Capture, Format};
 pub use writer::{Network, PcapngWriter};

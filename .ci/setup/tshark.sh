@@ -1,0 +1,2 @@
+# Wireshark's dissectors read the captures that we write.
+debian_packages tshark

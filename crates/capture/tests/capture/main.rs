@@ -1,0 +1,5 @@
+mod formats;
+mod hex_lines;
+mod links;
+mod support;
+mod wireshark;

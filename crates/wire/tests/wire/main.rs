@@ -1,0 +1,7 @@
+mod canonical;
+mod coer;
+mod network;
+mod real_data;
+mod round_trip;
+mod strategies;
+mod time;
