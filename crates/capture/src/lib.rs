@@ -10,9 +10,11 @@ mod pcap;
 mod pcapng;
 mod reader;
 mod record;
+mod trust;
 mod writer;
 
 pub use frame::{Body, Frame, NetworkHeader};
 pub use hex_lines::{HexError, parse_hex_line};
 pub use reader::{Capture, Format};
+pub use trust::{Trust, TrustItem, load_trust};
 pub use writer::{Network, PcapngWriter};
