@@ -21,6 +21,15 @@ pub enum Error {
     Interrupted,
 }
 
+impl Error {
+    pub(crate) fn network(action: impl ToString) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Network {
+            action: action.to_string(),
+            source,
+        }
+    }
+}
+
 /// Why a connection ended early. The message may quote the peer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("{message}")]

@@ -2,15 +2,20 @@
 //!
 //! An [`Authority`] issues an [`Identity`]. With [`Roots`] and a [`Policy`] that makes a
 //! [`ServerConfig`] or a [`ClientConfig`], which turn a TCP stream into a blocking [`Stream`].
+//! [`server`] and [`load`] handle many connections at once, and [`mod@bench`] sets one on the other.
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
 mod algorithms;
+pub mod bench;
 mod config;
 mod error;
 mod explain;
+pub mod load;
 mod negotiated;
+pub mod net;
 mod provider;
+pub mod server;
 mod stream;
 mod x509;
 

@@ -1,4 +1,9 @@
+mod benchmark;
+mod bouncy_castle;
+mod crowds;
 mod files;
 mod handshakes;
+mod openssl;
+mod peer;
 mod refusals;
 mod support;

@@ -4,9 +4,11 @@ use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use postroad_tls::server::{Event, Limits, Server};
 use postroad_tls::*;
 
 /// Only ever reached when a test has failed.
@@ -131,5 +133,28 @@ impl Folder {
     pub fn load(&self, name: &str) -> Result<Identity, Error> {
         let path = |ending| self.path(&format!("{name}.{ending}"));
         Identity::load(path("pem"), path("key"))
+    }
+}
+
+/// Our own server on loopback, with limits that a slow machine cannot trip unless `adjust` says so.
+pub fn serve(config: &ServerConfig, adjust: impl Fn(&mut Limits)) -> (Server, Receiver<Event>) {
+    let mut limits = Limits::default();
+    (
+        limits.threads,
+        limits.handshake_timeout,
+        limits.idle_timeout,
+    ) = (2, PATIENCE, PATIENCE);
+    adjust(&mut limits);
+    let listener = "127.0.0.1:0".parse::<net::Address>().unwrap().listen();
+    let (sender, events) = sync_channel(2048);
+    let server = Server::start(listener.unwrap(), config, &limits, Some(sender));
+    (server.unwrap(), events)
+}
+
+/// How the server's next connection went.
+pub fn next_ending(events: &Receiver<Event>) -> Ending {
+    match events.recv_timeout(PATIENCE).unwrap() {
+        Event::Handshake { negotiated, .. } => Ok(negotiated),
+        Event::Failure { failure, .. } => Err(failure),
     }
 }
