@@ -16,7 +16,13 @@ mod aws_lc;
 mod falcon;
 #[cfg(feature = "host")]
 mod falcon_signing;
+#[cfg(feature = "catalogue")]
+mod hash_based;
 pub(crate) mod kem;
+#[cfg(feature = "ml-dsa")]
+mod kernels;
+#[cfg(feature = "survey")]
+mod liboqs;
 #[cfg(any(feature = "p256", feature = "brainpool"))]
 mod portable_ecdsa;
 #[cfg(feature = "host")]
@@ -75,8 +81,36 @@ fn host(algorithm: SignatureAlgorithm) -> Option<&'static dyn Backend> {
         SlhDsaShake128s => &slh_dsa::SHAKE_128S,
         SlhDsaShake192s => &slh_dsa::SHAKE_192S,
         SlhDsaShake256s => &slh_dsa::SHAKE_256S,
+        #[cfg(feature = "catalogue")]
+        Lms => &hash_based::Lms,
+        #[cfg(feature = "catalogue")]
+        Xmss => &hash_based::Xmss,
+        _ => return survey(algorithm),
+    })
+}
+
+#[cfg(feature = "survey")]
+fn survey(algorithm: SignatureAlgorithm) -> Option<&'static dyn Backend> {
+    use SignatureAlgorithm::*;
+    use liboqs::Signature;
+    use oqs::sig::Algorithm as Oqs;
+    Some(match algorithm {
+        Mayo1 => &Signature(Oqs::Mayo1),
+        Mayo2 => &Signature(Oqs::Mayo2),
+        Mayo3 => &Signature(Oqs::Mayo3),
+        Mayo5 => &Signature(Oqs::Mayo5),
+        UovIs => &Signature(Oqs::UovOvIs),
+        UovIp => &Signature(Oqs::UovOvIp),
+        UovIpPkc => &Signature(Oqs::UovOvIpPkc),
+        UovIii => &Signature(Oqs::UovOvIII),
+        UovV => &Signature(Oqs::UovOvV),
         _ => return None,
     })
+}
+
+#[cfg(all(feature = "host", not(feature = "survey")))]
+fn survey(_: SignatureAlgorithm) -> Option<&'static dyn Backend> {
+    None
 }
 
 /// Verifiers that need no std.
@@ -92,6 +126,12 @@ fn portable(algorithm: SignatureAlgorithm) -> Option<&'static dyn VerifyingBacke
         SignatureAlgorithm::Falcon512 => Some(&falcon::Falcon512),
         #[cfg(feature = "falcon")]
         SignatureAlgorithm::Falcon1024 => Some(&falcon::Falcon1024),
+        #[cfg(feature = "ml-dsa")]
+        SignatureAlgorithm::MlDsa44 => Some(&kernels::ML_DSA_44),
+        #[cfg(feature = "ml-dsa")]
+        SignatureAlgorithm::MlDsa65 => Some(&kernels::ML_DSA_65),
+        #[cfg(feature = "ml-dsa")]
+        SignatureAlgorithm::MlDsa87 => Some(&kernels::ML_DSA_87),
         _ => None,
     }
 }
@@ -112,4 +152,28 @@ pub(crate) fn signing(algorithm: SignatureAlgorithm) -> Option<&'static dyn Sign
 #[cfg(not(feature = "host"))]
 pub(crate) fn signing(_: SignatureAlgorithm) -> Option<&'static dyn SigningBackend> {
     None
+}
+
+#[cfg(all(test, feature = "host", feature = "embedded"))]
+mod tests {
+    use crate::SignatureAlgorithm::*;
+    use crate::{SigningKey, ecdsa};
+
+    #[test]
+    fn the_embedded_verifiers_agree_with_the_hosts_signers() {
+        for algorithm in [EcdsaP256, MlDsa44, MlDsa65, MlDsa87, Falcon512] {
+            let key = SigningKey::generate(algorithm).unwrap();
+            let mut signature = key.sign(b"message").unwrap();
+            let parsed = super::portable(algorithm)
+                .unwrap()
+                .parse(key.public_key().bytes())
+                .unwrap();
+            assert!(parsed.verify(b"message", &signature), "{algorithm}");
+            assert!(!parsed.verify(b"massage", &signature), "{algorithm}");
+            if let Ok(negated) = ecdsa::negate_s(algorithm, &signature[32..]) {
+                signature[32..].copy_from_slice(&negated);
+                assert!(parsed.verify(b"message", &signature));
+            }
+        }
+    }
 }

@@ -135,9 +135,14 @@ impl Algorithm {
         }
     }
 
-    /// Keys of the algorithms that are only benchmarked never leave the process.
+    /// Keys of the algorithms that are only benchmarked never leave the process. Nor do NewHope's CPA keys,
+    /// which are safe for one exchange only.
     pub(crate) fn has_storable_keys(self) -> bool {
-        self.feature() == "host"
+        let is_single_use = matches!(
+            self,
+            Self::Kem(KemAlgorithm::NewHope512Cpa | KemAlgorithm::NewHope1024Cpa)
+        );
+        self.feature() == "host" && !is_single_use
     }
 
     const fn entry(self) -> &'static Entry {

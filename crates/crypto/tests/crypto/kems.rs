@@ -1,7 +1,16 @@
 use postroad_crypto::KemAlgorithm::{self, *};
 use postroad_crypto::{Error, KemPublicKey, KemSecretKey};
 
-const STORABLE: [KemAlgorithm; 4] = [X25519, MlKem512, MlKem768, MlKem1024];
+const STORABLE: [KemAlgorithm; 8] = [
+    EciesP256,
+    EciesBrainpoolP256,
+    X25519,
+    MlKem512,
+    MlKem768,
+    MlKem1024,
+    NewHope512Cca,
+    NewHope1024Cca,
+];
 
 /// Encapsulates to `public_key`, and checks that only the unchanged ciphertext gives `key` the secret.
 pub fn assert_encapsulates(key: &KemSecretKey, public_key: &KemPublicKey) {

@@ -11,19 +11,44 @@ use bp256::elliptic_curve::{PublicKey, SecretKey, ecdh};
 use zeroize::Zeroizing;
 
 use super::{Decapsulate, KemBackend, Secret};
-use crate::random::sample_scalar;
+use crate::ecies::{self, WrappedKey};
+use crate::random::{random_bytes, sample_scalar};
 use crate::{KemAlgorithm, KemPublicKey, KemSecretKey};
 
+/// ECIES wraps a fresh key: the ciphertext is `v || c || t`. X25519's is the ephemeral key alone.
 fn encapsulate(recipient: &KemPublicKey) -> Option<(Vec<u8>, Secret)> {
-    let ephemeral = KemSecretKey::generate(recipient.algorithm()).ok()?;
-    let secret = ephemeral.agree(recipient).ok()?;
-    Some((ephemeral.public_key().bytes().to_vec(), secret))
+    if recipient.algorithm() == KemAlgorithm::X25519 {
+        let ephemeral = KemSecretKey::generate(KemAlgorithm::X25519).ok()?;
+        let secret = ephemeral.agree(recipient).ok()?;
+        return Some((ephemeral.public_key().bytes().to_vec(), secret));
+    }
+    let mut key = Zeroizing::new([0; 16]);
+    random_bytes(&mut *key);
+    let WrappedKey {
+        ephemeral,
+        ciphertext,
+        tag,
+    } = ecies::wrap(recipient, &key, &[]).ok()?;
+    Some((
+        [ephemeral.bytes(), &ciphertext, &tag].concat(),
+        key.to_vec().into(),
+    ))
 }
 
 fn decapsulate(owner: &KemSecretKey, ciphertext: &[u8]) -> Option<Secret> {
-    owner
-        .agree(&KemPublicKey::new(KemAlgorithm::X25519, ciphertext).ok()?)
-        .ok()
+    let algorithm = owner.algorithm();
+    let (ephemeral, rest) = ciphertext.split_at_checked(algorithm.public_key_len())?;
+    let ephemeral = KemPublicKey::new(algorithm, ephemeral).ok()?;
+    if algorithm == KemAlgorithm::X25519 {
+        return owner.agree(&ephemeral).ok();
+    }
+    let (&ciphertext, tag) = rest.split_first_chunk()?;
+    let wrapped = WrappedKey {
+        ephemeral,
+        ciphertext,
+        tag: tag.try_into().ok()?,
+    };
+    Some(ecies::unwrap(owner, &wrapped, &[]).ok()?.to_vec().into())
 }
 
 pub(super) struct AwsLcCurve(&'static agreement::Algorithm);
