@@ -1,1 +1,5 @@
-//! Device benchmarks and verdicts on algorithms.
+//! What `bench algorithms` and `assess` show.
+
+mod profile;
+
+pub use profile::{describe_device, profile_table};

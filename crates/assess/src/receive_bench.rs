@@ -1,0 +1,1 @@
+//! Messages a second, from bytes to verdict.

@@ -1,0 +1,1 @@
+//! Tuned verification against the libraries'.
