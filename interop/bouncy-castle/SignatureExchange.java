@@ -1,17 +1,14 @@
 import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.util.HexFormat;
-import org.bouncycastle.crypto.AsymmetricCipherKeyPair;
-import org.bouncycastle.pqc.crypto.MessageSigner;
-import org.bouncycastle.pqc.crypto.lms.*;
-import org.bouncycastle.pqc.crypto.mldsa.*;
-import org.bouncycastle.pqc.crypto.slhdsa.*;
+import org.bouncycastle.crypto.generators.*;
+import org.bouncycastle.crypto.params.*;
+import org.bouncycastle.crypto.signers.*;
 
 /**
  * Arguments: a message, then any number of (algorithm, public key, signature), in hex.
  * Prints a line for each: whether the signature verifies, then a fresh key and its signature.
  */
-@SuppressWarnings("deprecation")
 public class SignatureExchange {
     static final HexFormat HEX = HexFormat.of();
     static final SecureRandom RANDOM = new SecureRandom();
@@ -37,8 +34,9 @@ public class SignatureExchange {
         var pair = generator.generateKeyPair();
         var signer = new SLHDSASigner();
         signer.init(false, new SLHDSAPublicKeyParameters(set, key));
-        print(signer.verifySignature(message, signature),
-            ((SLHDSAPublicKeyParameters) pair.getPublic()).getEncoded(), sign(signer, pair, message));
+        boolean verifies = signer.verifySignature(message, signature);
+        signer.init(true, pair.getPrivate());
+        print(verifies, ((SLHDSAPublicKeyParameters) pair.getPublic()).getEncoded(), signer.generateSignature(message));
     }
 
     static void mlDsa(byte[] message, byte[] key, byte[] signature) throws Exception {
@@ -62,13 +60,9 @@ public class SignatureExchange {
         var pair = generator.generateKeyPair();
         var signer = new HSSSigner();
         signer.init(false, HSSPublicKeyParameters.getInstance(key));
-        print(signer.verifySignature(message, signature),
-            ((HSSPublicKeyParameters) pair.getPublic()).getEncoded(), sign(signer, pair, message));
-    }
-
-    static byte[] sign(MessageSigner signer, AsymmetricCipherKeyPair pair, byte[] message) {
+        boolean verifies = signer.verifySignature(message, signature);
         signer.init(true, pair.getPrivate());
-        return signer.generateSignature(message);
+        print(verifies, ((HSSPublicKeyParameters) pair.getPublic()).getEncoded(), signer.generateSignature(message));
     }
 
     static void print(boolean verifies, byte[] key, byte[] signature) {
