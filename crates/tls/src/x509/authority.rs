@@ -136,6 +136,10 @@ impl Authority {
         &self.identity
     }
 
+    pub fn algorithm(&self) -> Signature {
+        self.algorithm
+    }
+
     /// Trust in this authority alone.
     pub fn roots(&self) -> Result<Roots, Error> {
         Roots::from_pem(&self.identity.certificate_pem())
