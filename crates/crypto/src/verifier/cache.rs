@@ -153,7 +153,7 @@ impl KeyCache {
         } else {
             let curve = self.curve.get_or_insert_with(|| {
                 self.usage.bytes += p256::Curve::MEMORY_BYTES;
-                Arc::new(p256::Curve::new(self.path))
+                curve_on(self.path)
             });
             let prepared = curve
                 .prepare(key.bytes())
@@ -196,4 +196,15 @@ impl KeyCache {
         }
         self.usage.bytes + bytes <= limit
     }
+}
+
+/// Verifiers on several threads share the generator's table, so that each core's cache holds it once.
+fn curve_on(path: Path) -> Arc<p256::Curve> {
+    let build = || Arc::new(p256::Curve::new(path));
+    #[cfg(feature = "std")]
+    if path == Path::fastest() {
+        static SHARED: std::sync::OnceLock<Arc<p256::Curve>> = std::sync::OnceLock::new();
+        return Arc::clone(SHARED.get_or_init(build));
+    }
+    build()
 }
