@@ -10,6 +10,7 @@ use postroad_wire::{Certificate, CompressedPoint};
 
 use super::scheme::{from_ecies_key, from_kem_key};
 use super::{Scheme, SessionKey, session_key_id};
+use crate::Chain;
 use crate::signing::{hash, hashed_id8};
 
 /// A certificate to encrypt to, with the keys that may be used.
@@ -31,6 +32,12 @@ pub struct Encrypted {
 }
 
 impl Recipient {
+    /// From [`TrustStore::validate`](crate::TrustStore::validate). A chain has a KEM key only if every link of it
+    /// is post-quantum.
+    pub fn new(chain: &Chain) -> Self {
+        Self::danger_unvalidated(chain.certificate().clone(), chain.kem_key())
+    }
+
     /// Takes both on trust: the caller has validated the certificate, and knows the KEM key to be its holder's
     /// by post-quantum signatures alone.
     pub fn danger_unvalidated(certificate: Certificate, kem_key: Option<&KemKey>) -> Self {

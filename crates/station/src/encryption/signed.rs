@@ -1,0 +1,58 @@
+//! Signing what is about to be encrypted.
+
+use alloc::vec::Vec;
+
+use postroad_wire::Time64;
+
+use crate::{Credentials, Outgoing, SendError, Sender, SenderConfig, Split};
+
+/// A signed message with its ticket, co-signature and attestation all in one frame, to be encrypted whole.
+///
+/// After decrypting, give it to a [`Receiver`](crate::Receiver) like any frame. The signature does not name the
+/// recipient, who can encrypt the same message to someone else: put the name in the payload if that matters.
+pub fn sign_whole(
+    credentials: Credentials,
+    outgoing: &Outgoing<'_>,
+    now: Time64,
+) -> Result<Vec<u8>, WholeError> {
+    let mtu = *SenderConfig::MTU_RANGE.end();
+    let attestation_len = credentials
+        .attestation()
+        .map_or(0, |attestation| attestation.as_bytes().len());
+    let mut sender = Sender::new(
+        credentials,
+        SenderConfig {
+            mtu,
+            split: Split::Plain,
+            ..SenderConfig::default()
+        },
+    )?;
+    let too_long = WholeError::TooLong(outgoing.payload.len());
+    match sender.send(
+        &Outgoing {
+            with_certificate: true,
+            ..*outgoing
+        },
+        now,
+    ) {
+        Ok(sent) if sent.sizes.attestation >= attestation_len => <[_; 1]>::try_from(sent.frames)
+            .map(|[frame]| frame)
+            .map_err(|_| too_long),
+        Ok(_) | Err(SendError::TooLarge { .. }) => Err(too_long),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Why [`sign_whole`] made no message.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WholeError {
+    /// The payload leaves too little room.
+    #[error(
+        "{0} bytes are too many to sign: with ticket and signatures, a signed message has at most 65535"
+    )]
+    TooLong(usize),
+    /// The ticket cannot sign this message.
+    #[error(transparent)]
+    Send(#[from] SendError),
+}
