@@ -1,7 +1,10 @@
 //! Signing certificates and attestations.
 
+use std::sync::Arc;
+
+use postroad_crypto::SigningKey;
 use postroad_station::signing::{self, attestation_input, hashed_id8, primary_input};
-use postroad_station::{Certified, Credentials, Mode};
+use postroad_station::{Certified, Chain, Credentials, Mode, Rejection, TrustStore};
 use postroad_wire::attestation::{Attestation, Claims};
 use postroad_wire::enrolment::PublicKeys;
 use postroad_wire::{Certificate, HashedId8, Issuer, ToBeSignedCertificate};
@@ -105,6 +108,21 @@ impl Holder {
             .collect()
     }
 
+    /// Validates this holder's certificate under the root of its own chain, whatever the time.
+    pub fn check_chain(&self) -> Result<Arc<Chain>, Rejection> {
+        let mut trust = TrustStore::new();
+        for link in self.chain.iter().rev() {
+            trust.add_certificate(link.certificate.clone())?;
+            link.attestation
+                .iter()
+                .try_for_each(|it| trust.add_attestation(it).map(drop))?;
+        }
+        let chain = trust.add_certificate(self.certificate.clone())?;
+        self.attestation
+            .as_ref()
+            .map_or(Ok(chain), |it| trust.add_attestation(it))
+    }
+
     pub fn id(&self) -> HashedId8 {
         hashed_id8(&self.certificate)
     }
@@ -178,10 +196,19 @@ impl Signer<'_> {
             .keys
             .post_quantum_signer()
             .ok_or(Error::ClassicalIssuer)?;
-        let issuer = self.certificate.unwrap_or(subject);
-        let signature = signing::sign(key, |algorithm| {
-            attestation_input(algorithm, &claims.encode(), subject, issuer)
-        })?;
-        Ok(Attestation::assemble(claims, &signature)?)
+        attest(self.certificate.unwrap_or(subject), key, subject, claims)
     }
+}
+
+/// Attests with the issuer's post-quantum key alone: its ECDSA key may be in someone else's hands.
+pub fn attest(
+    issuer: &Certificate,
+    key: &SigningKey,
+    subject: &Certificate,
+    claims: &Claims,
+) -> Result<Attestation, Error> {
+    let signature = signing::sign(key, |algorithm| {
+        attestation_input(algorithm, &claims.encode(), subject, issuer)
+    })?;
+    Ok(Attestation::assemble(claims, &signature)?)
 }

@@ -6,15 +6,24 @@
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
 mod authority;
+pub mod enrolment;
 mod error;
+#[cfg(feature = "files")]
+pub mod files;
+#[cfg(feature = "files")]
+mod hierarchy;
 mod keys;
 mod lists;
 mod profile;
+#[cfg(feature = "files")]
+pub mod settings;
 mod test_pki;
 
-pub use authority::{Authority, Holder};
+pub use authority::{Authority, Holder, attest};
 pub use error::Error;
+#[cfg(feature = "files")]
+pub use hierarchy::{Hierarchy, IssueError};
 pub use keys::{KeySpec, Keys};
-pub use lists::Edition;
+pub use lists::{Edition, authority_entries};
 pub use profile::{BACKDATING, Profile, TICKET_LIFETIME, default_permission, validity_from};
 pub use test_pki::TestPki;

@@ -1,0 +1,35 @@
+//! Enrolment and authorisation by ETSI TS 102 941, without input or output.
+//!
+//! A vehicle is registered as classical or as post-quantum, and each of its requests must be of that kind all
+//! the way: otherwise a forged ECDSA signature could buy a ticket with post-quantum protection.
+
+mod authorisation_authority;
+mod enrolment_authority;
+mod envelope;
+mod grant;
+mod records;
+mod validation;
+mod vehicle;
+
+pub use authorisation_authority::authorise;
+pub use enrolment_authority::enrol;
+pub use envelope::{Answer, CLOCK_TOLERANCE, Peer, Unanswerable};
+pub use records::{Admission, Credential, Demand, Records, RecordsError, Registration};
+pub use validation::validate;
+pub use vehicle::{Applicant, Pending, RequestError, request_credential, request_ticket};
+
+use postroad_wire::Time64;
+
+use crate::Profile;
+
+/// What an authority's answer depends on, besides the request.
+#[derive(Debug, Clone, Copy)]
+pub struct Circumstances<'a> {
+    pub now: Time64,
+    /// Whether the enrolment authority's certificate is valid and not revoked.
+    pub enrolment_stands: bool,
+    /// The same for the authorisation authority.
+    pub authorisation_stands: bool,
+    /// The most that this authority would issue now. `None` if it can issue nothing.
+    pub profile: Option<&'a Profile>,
+}

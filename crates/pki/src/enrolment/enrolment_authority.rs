@@ -1,0 +1,155 @@
+//! The enrolment authority's answer to a vehicle.
+
+use postroad_station::encryption::{self, Decrypted};
+use postroad_station::signing::hash;
+use postroad_wire::enrolment::{
+    CertificateResponse, Delivery, EnrolmentCode as Code, InnerEcRequest, PkiMessage,
+};
+use postroad_wire::{Certificate, CertificateId, HashAlgorithm, HashedId8, SignedData, Signer};
+
+use super::envelope::{
+    Answer, Misfit, SignerKeys, Statement, Stop, Unanswerable, is_signed_by, is_timely,
+    read_content, read_signed, replay_id, request_hash, require,
+};
+use super::grant::{self, KeyFault};
+use super::{Admission, Circumstances, Demand, Records, Registration};
+use crate::{Authority, Profile};
+
+/// Answers an `EnrolmentRequestMessage`. A credential is in the records before it is in a response.
+pub fn enrol(
+    authority: &Authority,
+    records: &impl Records,
+    request: &[u8],
+    circumstances: Circumstances<'_>,
+) -> Result<Answer<Code>, Unanswerable> {
+    let opened = encryption::decrypt(request, authority.decryption_keys())?;
+    let outcome = Stop::sort(decide(authority, records, &opened, circumstances))?;
+    let code = outcome.as_ref().err().copied().unwrap_or(Code::Ok);
+    let content = PkiMessage::EnrolmentResponse(CertificateResponse {
+        request_hash: request_hash(request),
+        outcome,
+    });
+    Ok(Answer {
+        response: authority.reply(&content, &opened.key, circumstances.now)?,
+        code,
+        ticket: None,
+    })
+}
+
+fn decide(
+    authority: &Authority,
+    records: &impl Records,
+    opened: &Decrypted,
+    Circumstances {
+        now,
+        enrolment_stands,
+        profile,
+        ..
+    }: Circumstances<'_>,
+) -> Result<(Certificate, Option<Delivery>), Stop<Code>> {
+    let misfit = |misfit: Misfit| Stop::Refused(misfit.code());
+    let (outer, proofs) = read_signed(&opened.plaintext).map_err(misfit)?;
+    let PkiMessage::EnrolmentRequest(inner) = read_content(&outer).map_err(misfit)? else {
+        return Err(misfit(Misfit::WrongType));
+    };
+    let (inner, _) = read_signed(inner).map_err(misfit)?;
+    let request = inner
+        .payload
+        .unsecured_data()
+        .and_then(|bytes| InnerEcRequest::decode(bytes).ok());
+    let request = request.ok_or(misfit(Misfit::Malformed))?;
+
+    let (vehicle, signer, credential) = identify(records, &outer, request.its_id)?;
+    let tbs_data = outer.canonical_tbs_data();
+    let statement = Statement::new(&authority.certificate, &tbs_data);
+    require(
+        signer.authenticate(&outer, credential.as_ref(), &proofs, statement),
+        Code::InvalidSignature,
+    )?;
+    let post_quantum = vehicle.is_post_quantum();
+    require(
+        opened.scheme.is_post_quantum() == post_quantum,
+        Code::UnknownEncryptionAlgorithm,
+    )?;
+    let is_current = credential.is_none_or(|credential| credential.tbs().validity.contains(now));
+    require(!vehicle.revoked && is_current, Code::BadStationStatus)?;
+    require(is_timely(&outer, now), Code::DeniedRequest)?;
+
+    let keys = &request.keys;
+    let has_post_quantum_key =
+        keys.post_quantum.verification.is_some() || keys.verification.algorithm().is_post_quantum();
+    require(
+        has_post_quantum_key == post_quantum && is_signed_by(&inner, &keys.verification, None),
+        Code::InvalidKeys,
+    )?;
+    grant::check_keys(
+        authority,
+        keys,
+        post_quantum.then_some((&proofs, statement)),
+    )
+    .map_err(refusal)?;
+    let profile = profile
+        .filter(|_| enrolment_stands)
+        .ok_or(Stop::Refused(Code::DeniedRequest))?;
+    require(
+        request.attributes.issue_permissions.is_empty(),
+        Code::DeniedPermissions,
+    )?;
+
+    let admission = records.admit(&vehicle, Demand::Credential, replay_id(&outer), now)?;
+    require(admission == Admission::Admitted, Code::DeniedRequest)?;
+    // The name must be unique, and need not tell whoever sees the credential which vehicle this is.
+    let name = HashedId8::from_hash(&hash(
+        HashAlgorithm::Sha256,
+        &[keys.verification.as_bytes()],
+    ))
+    .to_string();
+    let profile = Profile {
+        id: CertificateId::Name(name),
+        ..profile.clone()
+    };
+    let certified = grant::issue(authority, &profile, keys, post_quantum)?;
+    let delivery = grant::deliver(&certified).map_err(refusal)?;
+    records.add_credential(&vehicle, &certified)?;
+    Ok((certified.certificate, delivery))
+}
+
+/// The vehicle, the keys that must have signed, and the credential that they belong to when one is being renewed.
+fn identify(
+    records: &impl Records,
+    outer: &SignedData<'_>,
+    its_id: &[u8],
+) -> Result<(Registration, SignerKeys, Option<Certificate>), Stop<Code>> {
+    let unknown = || Stop::Refused(Code::UnknownStation);
+    match outer.signer {
+        Signer::SelfSigned => {
+            let vehicle = records.vehicle(its_id)?.ok_or_else(unknown)?;
+            let keys = SignerKeys {
+                primary: vehicle.key.clone(),
+                second: vehicle.post_quantum_key.clone(),
+            };
+            Ok((vehicle, keys, None))
+        }
+        Signer::Digest(id) => {
+            let credential = records
+                .credential(id)?
+                .filter(|_| its_id == id.0)
+                .ok_or_else(unknown)?;
+            let keys = SignerKeys::of(&credential.certified).ok_or_else(unknown)?;
+            Ok((
+                credential.vehicle,
+                keys,
+                Some(credential.certified.certificate),
+            ))
+        }
+        Signer::Certificates(_) => Err(Stop::Refused(Code::BadContentType)),
+    }
+}
+
+fn refusal(fault: KeyFault) -> Stop<Code> {
+    Stop::Refused(if fault == KeyFault::BadEncryptionKey {
+        Code::InvalidEncryptionKey
+    } else {
+        Code::InvalidKeys
+    })
+}

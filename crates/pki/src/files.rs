@@ -1,0 +1,104 @@
+//! Keys, certificates and whole PKIs on disk.
+
+mod folder;
+mod key_file;
+mod migration;
+mod passphrase;
+mod tickets;
+
+pub use folder::{PkiFolder, Role};
+pub use key_file::KeyFile;
+pub use migration::{Attested, Migration};
+pub use passphrase::Passphrase;
+pub use tickets::{TicketFolder, TicketWriter};
+
+use std::path::Path;
+
+use postroad_files::{FileError, OutputSet, read_bytes};
+use postroad_station::Certified;
+use postroad_wire::Certificate;
+use postroad_wire::attestation::Attestation;
+
+use crate::{Holder, Keys};
+
+/// No certificate, attestation or key file is larger.
+const OBJECT_LIMIT: u64 = 64 << 10;
+
+/// Reads `NAME.oer`, and `NAME.att` if it lies beside it.
+pub fn read_certified(path: &Path) -> Result<Certified, FileError> {
+    let certificate = Certificate::decode(&read_bytes(path, OBJECT_LIMIT)?)
+        .map_err(|error| FileError::new(path, format_args!("not a certificate: {error}")))?;
+    let path = path.with_extension("att");
+    let read_attestation = || {
+        Attestation::decode(&read_bytes(&path, OBJECT_LIMIT)?)
+            .map_err(|error| FileError::new(&path, format_args!("not an attestation: {error}")))
+    };
+    Ok(Certified {
+        certificate,
+        attestation: path.exists().then(read_attestation).transpose()?,
+    })
+}
+
+/// Reads the certificate at `certificate` and the keys at `keys`, and checks that they belong together.
+pub fn read_holder(
+    certificate: &Path,
+    keys: &Path,
+    passphrase: Option<&Passphrase>,
+) -> Result<Holder, FileError> {
+    let Certified {
+        certificate: certified,
+        attestation,
+    } = read_certified(certificate)?;
+    let found = KeyFile::read_with_addition(keys, passphrase)?.into_keys(keys)?;
+    let public = found
+        .public()
+        .map_err(|error| FileError::new(keys, error))?;
+    if certified.verification_key() != Some(&public.verification) {
+        return Err(FileError::new(
+            keys,
+            format_args!("this is not the key of {}", certificate.display()),
+        ));
+    }
+    let attested = attestation
+        .as_ref()
+        .and_then(|it| it.claims().verification_key.as_ref());
+    if attested.or(certified.tbs().alt_verification_key.as_ref())
+        != public.post_quantum.verification.as_ref()
+    {
+        let message = format!(
+            "missing, or not the attestation of the post-quantum key in {}",
+            keys.display()
+        );
+        return Err(FileError::new(certificate.with_extension("att"), message));
+    }
+    Ok(Holder {
+        certificate: certified,
+        attestation,
+        keys: found,
+        chain: Vec::new(),
+    })
+}
+
+/// Adds `NAME.oer` and any `NAME.att`.
+pub fn add_certified(
+    files: &mut OutputSet,
+    name: &str,
+    certified: &Certified,
+) -> Result<(), FileError> {
+    // Readers look for the certificate, so it appears last.
+    if let Some(attestation) = &certified.attestation {
+        files.add(format!("{name}.att"), attestation.as_bytes())?;
+    }
+    files.add(format!("{name}.oer"), certified.certificate.as_bytes())
+}
+
+/// Adds `NAME.key`, which only its owner may read.
+pub fn add_keys(
+    files: &mut OutputSet,
+    name: &str,
+    certificate: Option<&Certificate>,
+    keys: &Keys,
+    passphrase: Option<&Passphrase>,
+) -> Result<(), FileError> {
+    KeyFile::new(certificate, keys).add_to(files, &format!("{name}.key"), passphrase)
+}

@@ -1,0 +1,222 @@
+//! The file of secret keys. docs/pki.md gives its layout.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use postroad_crypto::ccm::Nonce;
+use postroad_crypto::{KemSecretKey, SigningKey, Zeroizing};
+use postroad_files::{FileError, OutputSet, check_format};
+use postroad_wire::Certificate;
+use postroad_wire::coer::{self, Problem, Reader, Writer};
+
+use super::passphrase::Salt;
+use super::{OBJECT_LIMIT, Passphrase};
+use crate::Keys;
+
+const MAGIC: &[u8] = b"POSTROAD-KEY";
+const FORMAT: u8 = 1;
+const OPEN: u8 = 0;
+const LOCKED: u8 = 1;
+
+/// What a key file holds.
+#[derive(Debug, Clone, Default)]
+pub struct KeyFile {
+    /// Decryption needs it, and should need no second file.
+    pub certificate: Option<Certificate>,
+    pub signing: Option<SigningKey>,
+    pub post_quantum: Option<SigningKey>,
+    pub ecies: Option<KemSecretKey>,
+    pub kem: Option<KemSecretKey>,
+}
+
+impl KeyFile {
+    pub fn new(certificate: Option<&Certificate>, keys: &Keys) -> Self {
+        let Keys {
+            signing,
+            post_quantum,
+            ecies,
+            kem,
+        } = keys.clone();
+        Self {
+            certificate: certificate.cloned(),
+            signing: Some(signing),
+            post_quantum,
+            ecies,
+            kem,
+        }
+    }
+
+    /// Where the keys go that a migration adds to those at `path`, which are never rewritten.
+    pub fn addition_to(path: &Path) -> PathBuf {
+        path.with_extension("pq.key")
+    }
+
+    /// Reads `NAME.key` together with any `NAME.pq.key`.
+    pub fn read_with_addition(
+        path: &Path,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Self, FileError> {
+        let (mut keys, addition) = (Self::read(path, passphrase)?, Self::addition_to(path));
+        if addition.exists() {
+            let added = Self::read(&addition, passphrase)?;
+            keys.post_quantum = keys.post_quantum.or(added.post_quantum);
+            keys.kem = keys.kem.or(added.kem);
+        }
+        Ok(keys)
+    }
+
+    pub fn read(path: &Path, passphrase: Option<&Passphrase>) -> Result<Self, FileError> {
+        // A buffer that grew would leave copies behind that nobody wipes.
+        let mut bytes = Zeroizing::new(Vec::with_capacity(2 * OBJECT_LIMIT as usize));
+        let read = postroad_files::open(path)?
+            .take(OBJECT_LIMIT)
+            .read_to_end(&mut bytes);
+        read.map_err(|error| FileError::reading(path, &error))?;
+        Self::decode(path, &bytes, passphrase)
+    }
+
+    /// `path` only names the bytes in errors.
+    pub fn decode(
+        path: &Path,
+        bytes: &[u8],
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Self, FileError> {
+        let fault = |message: &str| FileError::new(path, message);
+        let damaged =
+            |error| FileError::new(path, format_args!("the key file is damaged: {error}"));
+        let Some([format, kind, rest @ ..]) = bytes.strip_prefix(MAGIC) else {
+            return Err(fault("not a Postroad key file; those end in .key"));
+        };
+        check_format(path, (*format).into(), FORMAT.into())?;
+        match *kind {
+            OPEN => coer::decode("keys", rest, Self::read_body).map_err(damaged),
+            LOCKED => {
+                let passphrase = passphrase.ok_or_else(|| {
+                    fault("the key is under a passphrase; give --passphrase-file or set POSTROAD_PASSPHRASE")
+                })?;
+                let mut reader = Reader::new(rest);
+                let salt: Salt = reader.array("salt").map_err(damaged)?;
+                let nonce: Nonce = reader.array("nonce").map_err(damaged)?;
+                let body = passphrase.key(salt).open(&nonce, reader.rest());
+                let body =
+                    body.map_err(|_| fault("the passphrase is wrong, or the key file is damaged"))?;
+                coer::decode("keys", &body, Self::read_body).map_err(damaged)
+            }
+            _ => Err(fault(
+                "the key file is damaged: it is neither open nor locked",
+            )),
+        }
+    }
+
+    pub fn add_to(
+        &self,
+        files: &mut OutputSet,
+        name: &str,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<(), FileError> {
+        let bytes = self.encode(&files.folder().join(name), passphrase)?;
+        files.add_private(name, &*bytes)
+    }
+
+    /// `path` only names the bytes in errors.
+    pub fn encode(
+        &self,
+        path: &Path,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Zeroizing<Vec<u8>>, FileError> {
+        let body = self
+            .encode_body()
+            .map_err(|error| FileError::new(path, error))?;
+        let Some(passphrase) = passphrase else {
+            return Ok([MAGIC, &[FORMAT, OPEN], &body].concat().into());
+        };
+        let salt = passphrase.own_salt();
+        let (nonce, sealed) = passphrase
+            .key(salt)
+            .seal(&body)
+            .map_err(|error| FileError::new(path, error))?;
+        Ok([MAGIC, &[FORMAT, LOCKED], &salt, &nonce, &sealed]
+            .concat()
+            .into())
+    }
+
+    /// Fails for a file that only adds post-quantum keys to another.
+    pub fn into_keys(self, path: &Path) -> Result<Keys, FileError> {
+        let Self {
+            signing,
+            post_quantum,
+            ecies,
+            kem,
+            ..
+        } = self;
+        let signing =
+            signing.ok_or_else(|| FileError::new(path, "it holds post-quantum keys only"))?;
+        Ok(Keys {
+            signing,
+            post_quantum,
+            ecies,
+            kem,
+        })
+    }
+
+    fn encode_body(&self) -> Result<Zeroizing<Vec<u8>>, postroad_crypto::Error> {
+        let signing = |key: &SigningKey| {
+            key.to_secret_bytes()
+                .map(|secret| (key.algorithm().name(), secret))
+        };
+        let kem = |key: &KemSecretKey| {
+            key.to_secret_bytes()
+                .map(|secret| (key.algorithm().name(), secret))
+        };
+        let secrets = [
+            self.signing.as_ref().map(signing).transpose()?,
+            self.post_quantum.as_ref().map(signing).transpose()?,
+            self.ecies.as_ref().map(kem).transpose()?,
+            self.kem.as_ref().map(kem).transpose()?,
+        ];
+        let [signing, post_quantum, ecies, kem] = secrets.each_ref().map(Option::is_some);
+        let mut writer = Writer::with_capacity(OBJECT_LIMIT as usize);
+        writer.preamble([
+            self.certificate.is_some(),
+            signing,
+            post_quantum,
+            ecies,
+            kem,
+        ]);
+        self.certificate
+            .iter()
+            .for_each(|certificate| certificate.write(&mut writer));
+        for (algorithm, secret) in secrets.iter().flatten() {
+            writer.text(algorithm);
+            writer.octets(secret);
+        }
+        Ok(writer.into_bytes().into())
+    }
+
+    fn read_body(reader: &mut Reader<'_>) -> coer::Result<Self> {
+        let [certificate, signing, post_quantum, ecies, kem] = reader.preamble("keys")?;
+        let signing_key =
+            |reader: &mut Reader<'_>| read_secret(reader, SigningKey::from_secret_bytes);
+        let kem_key =
+            |reader: &mut Reader<'_>| read_secret(reader, KemSecretKey::from_secret_bytes);
+        Ok(Self {
+            certificate: reader.optional(certificate, Certificate::read)?,
+            signing: reader.optional(signing, signing_key)?,
+            post_quantum: reader.optional(post_quantum, signing_key)?,
+            ecies: reader.optional(ecies, kem_key)?,
+            kem: reader.optional(kem, kem_key)?,
+        })
+    }
+}
+
+fn read_secret<Algorithm: FromStr, Key>(
+    reader: &mut Reader<'_>,
+    load: impl FnOnce(Algorithm, &[u8]) -> Result<Key, postroad_crypto::Error>,
+) -> coer::Result<Key> {
+    let algorithm = reader.text("algorithm")?.parse();
+    let algorithm =
+        algorithm.map_err(|_| reader.error("algorithm", Problem::Unsupported("is not known")))?;
+    load(algorithm, reader.octets("secret")?)
+        .map_err(|_| reader.error("secret", Problem::Invalid("is not a key")))
+}

@@ -1,0 +1,197 @@
+//! A folder of tickets: `0.oer`, `0.key`, `0.att`, `1.oer` and so on, with their issuers in `authorities/`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use postroad_files::{FileError, OutputSet};
+use postroad_station::signing::hashed_id8;
+use postroad_station::{Certified, Credentials};
+use postroad_wire::{Certificate, MAX_CHAIN_LEN, Time64};
+
+use super::{Passphrase, add_certified, add_keys, read_certified, read_holder};
+use crate::Holder;
+
+const AUTHORITIES: &str = "authorities";
+
+/// The tickets in a folder. Keys are read only when a ticket is loaded.
+#[derive(Debug, Clone)]
+pub struct TicketFolder {
+    path: PathBuf,
+    numbers: Vec<u32>,
+}
+
+impl TicketFolder {
+    /// Fails if the folder holds no ticket.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let numbers = numbered_files(path, |extension| extension == "oer")?;
+        if numbers.is_empty() {
+            let message =
+                "no tickets here (0.oer, 0.key, ...); make some with `postroad pki ticket`";
+            return Err(FileError::new(path, message));
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            numbers,
+        })
+    }
+
+    /// In ascending order.
+    pub fn numbers(&self) -> &[u32] {
+        &self.numbers
+    }
+
+    pub fn certificate_path(&self, number: u32) -> PathBuf {
+        self.path.join(format!("{number}.oer"))
+    }
+
+    /// One ticket with all its keys, and as much of its chain as the folder holds.
+    pub fn holder(
+        &self,
+        number: u32,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Holder, FileError> {
+        let path = self.certificate_path(number);
+        let mut holder = read_holder(&path, &path.with_extension("key"), passphrase)?;
+        let mut issuer = holder.certificate.issuer().digest();
+        while let Some(id) = issuer.filter(|_| holder.chain.len() < MAX_CHAIN_LEN) {
+            let path = self.path.join(format!("{AUTHORITIES}/{id}.oer"));
+            if !path.exists() {
+                break;
+            }
+            let link = read_certified(&path)?;
+            issuer = link.certificate.issuer().digest();
+            holder.chain.push(link);
+        }
+        Ok(holder)
+    }
+
+    pub fn credentials(
+        &self,
+        number: u32,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Credentials, FileError> {
+        let credentials = self.holder(number, passphrase)?.credentials();
+        credentials.map_err(|error| FileError::new(self.certificate_path(number), error))
+    }
+
+    /// The tickets that are valid at `now`, in order. Fails if there is none.
+    pub fn valid_at(&self, now: Time64) -> Result<Vec<(u32, Certificate)>, FileError> {
+        let read = |&number: &u32| {
+            Ok((
+                number,
+                read_certified(&self.certificate_path(number))?.certificate,
+            ))
+        };
+        let mut tickets = self
+            .numbers
+            .iter()
+            .map(read)
+            .collect::<Result<Vec<_>, FileError>>()?;
+        let validities = tickets.iter().map(|(_, ticket)| ticket.tbs().validity);
+        let latest = validities
+            .max_by_key(|validity| validity.end())
+            .expect("an open folder has a ticket");
+        tickets.retain(|(_, ticket)| ticket.tbs().validity.contains(now));
+        if tickets.is_empty() {
+            let (start, end) = (latest.start, latest.end());
+            let message = format!(
+                "no ticket is valid at {now}; the latest runs from {start} to {end}. Get new ones"
+            );
+            return Err(FileError::new(&self.path, message));
+        }
+        Ok(tickets)
+    }
+
+    /// The credentials of every ticket that is valid at `now`, for a station to rotate through.
+    pub fn load_valid(
+        &self,
+        now: Time64,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Vec<Credentials>, FileError> {
+        self.valid_at(now)?
+            .iter()
+            .map(|(number, _)| self.credentials(*number, passphrase))
+            .collect()
+    }
+}
+
+/// Adds tickets to a folder, numbered after those that it holds. Each appears whole or not at all.
+#[derive(Debug)]
+pub struct TicketWriter<'a> {
+    path: PathBuf,
+    next: u32,
+    passphrase: Option<&'a Passphrase>,
+}
+
+impl<'a> TicketWriter<'a> {
+    /// Fails at once if the folder cannot be written.
+    pub fn new(
+        path: impl AsRef<Path>,
+        passphrase: Option<&'a Passphrase>,
+    ) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let _probe = OutputSet::creating(path)?;
+        let next = numbered_files(path, |_| true)?
+            .last()
+            .map_or(0, |last| last.saturating_add(1));
+        Ok(Self {
+            path: path.to_owned(),
+            next,
+            passphrase,
+        })
+    }
+
+    /// Returns the ticket's number.
+    pub fn add(&mut self, ticket: &Holder) -> Result<u32, FileError> {
+        Self::add_authorities(&self.path, &ticket.chain)?;
+        let (number, mut files) = (self.next, OutputSet::creating(&self.path)?);
+        add_keys(
+            &mut files,
+            &number.to_string(),
+            Some(&ticket.certificate),
+            &ticket.keys,
+            self.passphrase,
+        )?;
+        add_certified(&mut files, &number.to_string(), &ticket.certified())?;
+        files.commit()?;
+        self.next = number.saturating_add(1);
+        Ok(number)
+    }
+
+    /// Stores those of a chain's certificates and attestations that a folder of tickets lacks.
+    pub fn add_authorities(folder: &Path, chain: &[Certified]) -> Result<(), FileError> {
+        for link in chain {
+            let name = format!("{AUTHORITIES}/{}", hashed_id8(&link.certificate));
+            let last_added = if link.attestation.is_some() {
+                "att"
+            } else {
+                "oer"
+            };
+            if !folder.join(format!("{name}.{last_added}")).exists() {
+                let mut files = OutputSet::replacing(folder)?;
+                add_certified(&mut files, &name, link)?;
+                files.commit()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The `N` of each file called `N.extension`, in ascending order.
+fn numbered_files(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<u32>, FileError> {
+    let unreadable = |error| FileError::reading(folder, &error);
+    let mut numbers = Vec::new();
+    for entry in fs::read_dir(folder).map_err(unreadable)? {
+        let name = entry.map_err(unreadable)?.file_name();
+        if let Some((stem, extension)) = name.to_str().and_then(|name| name.split_once('.'))
+            && let Ok(number) = stem.parse::<u32>()
+            && number.to_string() == stem
+            && wanted(extension)
+        {
+            numbers.push(number);
+        }
+    }
+    numbers.sort_unstable();
+    Ok(numbers)
+}

@@ -1,0 +1,224 @@
+//! What a PKI is to issue: the content of `pki.toml`.
+
+mod area;
+mod values;
+
+pub use area::{Area, Position};
+pub use values::{Application, BadValue, Curve, Lifetime, Permission, PostQuantum, Spelt};
+
+use std::path::Path;
+
+use postroad_files::{FileError, line_of_toml_key};
+use postroad_station::{Protection, Suite};
+use postroad_wire::Time64;
+use serde::{Deserialize, Serialize};
+
+const FORMAT: u32 = 1;
+
+/// Where `pki serve` listens unless told otherwise.
+pub const DEFAULT_URL: &str = "http://127.0.0.1:8941";
+/// Tickets for one vehicle in seven days: ten times what the European certificate policy lets it use.
+pub const DEFAULT_QUOTA: u32 = 1000;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    format: u32,
+    /// A new PKI needs one, from here or from a flag.
+    pub suite: Option<Spelt<Suite>>,
+    /// Where vehicles reach the service. It goes into the trust list.
+    pub url: String,
+    pub quota: u32,
+    pub root: Level,
+    #[serde(alias = "enrollment")]
+    pub enrolment: Level,
+    #[serde(alias = "authorization")]
+    pub authorisation: Level,
+    /// Vehicles' enrolment credentials.
+    pub credentials: Level,
+    pub tickets: Level,
+}
+
+/// The certificates of one level. What is left out follows the suite and the level above.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Level {
+    pub name: Option<String>,
+    pub algorithm: Option<Spelt<PostQuantum>>,
+    pub curve: Option<Spelt<Curve>>,
+    pub start: Option<Spelt<Time64>>,
+    pub lifetime: Option<Spelt<Lifetime>>,
+    pub region: Option<Spelt<Area>>,
+    /// What an authority may grant, or what a ticket permits.
+    pub permissions: Option<Vec<Spelt<Permission>>>,
+    pub required_from: Option<Spelt<Time64>>,
+    /// The protection from `required_from` on. By default the suite's.
+    pub required: Option<Spelt<Protection>>,
+}
+
+/// A setting that cannot be followed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{key}: {problem}")]
+pub struct SettingError {
+    /// As in `pki.toml`: `tickets.lifetime`.
+    pub key: String,
+    pub problem: String,
+}
+
+impl SettingError {
+    /// With the line of the setting in the file at `path`.
+    pub fn in_file(&self, path: &Path) -> FileError {
+        let text =
+            postroad_files::read_text(path, postroad_files::DOCUMENT_LIMIT).unwrap_or_default();
+        match line_of_toml_key(&text, &self.key) {
+            Some(line) => FileError::at_line(path, line, self),
+            None => FileError::new(path, self),
+        }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let [root, enrolment, authorisation, credentials, tickets] = Default::default();
+        let (url, quota) = (DEFAULT_URL.into(), DEFAULT_QUOTA);
+        Self {
+            format: FORMAT,
+            suite: None,
+            url,
+            quota,
+            root,
+            enrolment,
+            authorisation,
+            credentials,
+            tickets,
+        }
+    }
+}
+
+impl Settings {
+    pub fn new(suite: Suite) -> Self {
+        Self {
+            suite: Some(suite.into()),
+            ..Self::default()
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        let settings: Self = postroad_files::read_toml(path, FORMAT)?;
+        settings
+            .check_places()
+            .map_err(|error| error.in_file(path))?;
+        Ok(settings)
+    }
+
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("settings are text, numbers and tables")
+    }
+
+    /// `classical` if none is set.
+    pub fn suite(&self) -> Suite {
+        self.suite
+            .as_ref()
+            .map_or(Suite::CLASSICAL, |suite| suite.value)
+    }
+
+    /// The suite with a level's own algorithm.
+    pub fn suite_of(&self, level: &Level) -> Suite {
+        let own = level
+            .algorithm
+            .as_ref()
+            .and_then(|own| Suite::new(self.suite().mode(), own.value.0));
+        own.unwrap_or(self.suite())
+    }
+
+    /// Refuses settings that would have no effect, or that the standard has no room for.
+    pub fn check(&self) -> Result<(), SettingError> {
+        self.check_places()?;
+        let suite = self.suite();
+        for (table, level) in self.levels() {
+            let refuse = |key, problem: String| {
+                Err(SettingError {
+                    key: format!("{table}.{key}"),
+                    problem,
+                })
+            };
+            let required = level.required.as_ref().map(|required| required.value);
+            let lacks_key = table == "tickets" && suite.protection() < Protection::PqMessage;
+            if level.algorithm.is_some() && (suite == Suite::CLASSICAL || lacks_key) {
+                return refuse(
+                    "algorithm",
+                    format!("under {suite} this level has no post-quantum key"),
+                );
+            } else if level.curve.is_some() && suite.mode() == postroad_station::Mode::Pure {
+                return refuse("curve", format!("{suite} has no ECDSA keys"));
+            } else if level.required_from.is_some() && suite == Suite::CLASSICAL {
+                return refuse(
+                    "required_from",
+                    "it is part of an attestation, and classical has none".into(),
+                );
+            } else if required.is_some() && level.required_from.is_none() {
+                return refuse("required", "it needs a date in required_from".into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The checks that hold whatever the suite.
+    fn check_places(&self) -> Result<(), SettingError> {
+        if !self.url.is_ascii()
+            || !["http://", "https://"]
+                .iter()
+                .any(|scheme| self.url.starts_with(scheme))
+        {
+            return Err(SettingError {
+                key: "url".into(),
+                problem: format!("write it like {DEFAULT_URL}"),
+            });
+        }
+        for (table, level) in self.levels() {
+            let refuse = |key, problem: &str| {
+                Err(SettingError {
+                    key: format!("{table}.{key}"),
+                    problem: problem.into(),
+                })
+            };
+            let is_end_entity = matches!(table, "credentials" | "tickets");
+            if level.name.is_some() && is_end_entity {
+                return refuse("name", "only authorities have one");
+            } else if level
+                .name
+                .as_ref()
+                .is_some_and(|name| name.chars().count() > 255)
+            {
+                return refuse("name", "it may have at most 255 characters");
+            } else if level.required_from.is_some() && is_end_entity {
+                return refuse("required_from", "only authorities have one");
+            } else if level.permissions.is_some() && matches!(table, "enrolment" | "credentials") {
+                return refuse("permissions", "the standard fixes those of this level");
+            } else if level.permissions.as_ref().is_some_and(Vec::is_empty) {
+                return refuse("permissions", "name at least one, or leave the key out");
+            }
+            let mut psids: Vec<_> = level
+                .permissions
+                .iter()
+                .flatten()
+                .map(|it| it.value.held().psid)
+                .collect();
+            psids.sort_unstable();
+            if let Some(pair) = psids.windows(2).find(|pair| pair[0] == pair[1]) {
+                return refuse("permissions", &format!("PSID {} is there twice", pair[0]));
+            }
+        }
+        Ok(())
+    }
+
+    fn levels(&self) -> [(&'static str, &Level); 5] {
+        [
+            ("root", &self.root),
+            ("enrolment", &self.enrolment),
+            ("authorisation", &self.authorisation),
+            ("credentials", &self.credentials),
+            ("tickets", &self.tickets),
+        ]
+    }
+}
