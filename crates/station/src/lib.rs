@@ -37,6 +37,7 @@ pub use sender::{
     Outgoing, Schedule, SendError, Sender, SenderConfig, SenderEvent, Sizes, Transmission,
     UnknownSchedule,
 };
+pub use split::Reassembler;
 pub use suite::{Mode, Protection, Suite, SuiteError};
 pub use trust::{Chain, Finding, Material, TrustStore};
 

@@ -5,6 +5,7 @@ mod coded;
 mod cut;
 mod entry;
 mod pool;
+mod reassembler;
 pub(crate) mod structured;
 
 use core::ops::Range;
@@ -15,6 +16,7 @@ use postroad_wire::trailer::{ObjectKind, ObjectName, Split, Subject};
 pub(crate) use cut::{Cut, OwnedPiece, Rooms};
 pub(crate) use entry::Progress;
 pub(crate) use pool::{Pool, Standing};
+pub use reassembler::Reassembler;
 
 /// A piece's index is one byte, and the code's field has as many elements.
 const INDICES: usize = 256;

@@ -6,7 +6,7 @@ use postroad_wire::Time64;
 
 use super::freshness::Lifetime;
 use super::policy::Policy;
-use super::replay::{RECORD_COST, ReplayLog};
+use super::replay::{Floor, RECORD_COST, ReplayLog};
 use crate::region::Cell;
 use crate::suite::Protection;
 use crate::time::{Instant, SECOND};
@@ -107,9 +107,9 @@ impl Neighbours {
                 heard: now,
                 charged,
                 messages: 0,
-                replay: ReplayLog::after(
-                    identity.and_then(|identity| self.floors.of(&identity.fingerprint)),
-                ),
+                replay: ReplayLog::above(identity.map_or(self.floors.common, |identity| {
+                    self.floors.of(&identity.fingerprint)
+                })),
                 inside: None,
                 announced: Protection::Classical,
                 attestation: Pursuit::default(),
@@ -214,11 +214,9 @@ impl Neighbours {
         let Some(node) = trust.table.get(handle) else {
             return;
         };
-        if let Some(floor) = (!neighbour.is_stranger())
-            .then(|| neighbour.replay.into_floor())
-            .flatten()
-        {
-            self.floors.raise(node.identity.fingerprint, floor);
+        if !neighbour.is_stranger() {
+            self.floors
+                .raise(node.identity.fingerprint, neighbour.replay.into_floor());
         }
         if node.origin == Origin::Heard {
             trust.table.remove(handle);
@@ -229,20 +227,22 @@ impl Neighbours {
 /// The oldest accepted time of signers that were evicted, so that their messages cannot be replayed.
 #[derive(Debug, Default)]
 struct Floors {
-    by_signer: BTreeMap<Fingerprint, Time64>,
+    by_signer: BTreeMap<Fingerprint, Floor>,
     oldest_first: VecDeque<Fingerprint>,
     cap: usize,
     /// Stands in for all that no longer fit.
-    common: Option<Time64>,
+    common: Floor,
 }
 
 impl Floors {
-    fn of(&self, signer: &Fingerprint) -> Option<Time64> {
-        self.by_signer.get(signer).copied().max(self.common)
+    fn of(&self, signer: &Fingerprint) -> Floor {
+        self.by_signer
+            .get(signer)
+            .map_or(self.common, |floor| floor.highest(self.common))
     }
 
     /// `floor` includes the signer's earlier one, with which its log began.
-    fn raise(&mut self, signer: Fingerprint, floor: Time64) {
+    fn raise(&mut self, signer: Fingerprint, floor: Floor) {
         if self.by_signer.insert(signer, floor).is_none() {
             self.oldest_first.push_back(signer);
         }
@@ -251,7 +251,7 @@ impl Floors {
                 .oldest_first
                 .pop_front()
                 .and_then(|signer| self.by_signer.remove(&signer));
-            self.common = self.common.max(dropped);
+            self.common = self.common.highest(dropped.unwrap_or_default());
         }
     }
 }

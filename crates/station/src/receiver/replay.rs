@@ -17,10 +17,34 @@ const MAX_RECORDS: usize = 512;
 pub(super) struct ReplayLog {
     /// By generation time.
     records: VecDeque<Record>,
-    /// Records up to this generation time were evicted, so nothing so old is accepted.
+    floor: Floor,
+}
+
+/// How old a message must be for its record to be gone. Nothing so old is accepted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Floor {
+    /// The latest generation time among evicted records.
     evicted_through: Option<Time64>,
-    /// Records that ended by this time have expired. It matters only if the clock is set back.
+    /// The latest end among expired ones. It matters only if the clock is set back.
     expired_through: Option<Time64>,
+}
+
+impl Floor {
+    pub fn highest(self, other: Self) -> Self {
+        Self {
+            evicted_through: self.evicted_through.max(other.evicted_through),
+            expired_through: self.expired_through.max(other.expired_through),
+        }
+    }
+
+    fn covers(self, lifetime: Lifetime) -> bool {
+        Some(lifetime.generated) <= self.evicted_through
+            || Some(lifetime.ends) <= self.expired_through
+    }
+
+    fn note_evicted(&mut self, record: &Record) {
+        self.evicted_through = self.evicted_through.max(Some(record.generated));
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,10 +70,10 @@ impl Record {
 
 impl ReplayLog {
     /// For a signer whose earlier log may have been evicted.
-    pub fn after(evicted_through: Option<Time64>) -> Self {
+    pub fn above(floor: Floor) -> Self {
         Self {
-            evicted_through,
-            ..Self::default()
+            records: VecDeque::new(),
+            floor,
         }
     }
 
@@ -67,11 +91,7 @@ impl ReplayLog {
             .take_while(|record| record.generated == generated);
         match same_time.find(|record| id.starts_with(&record.id)) {
             Some(record) => Ok(Some(&mut record.pieces)),
-            None if Some(generated) <= self.evicted_through
-                || Some(lifetime.ends) <= self.expired_through =>
-            {
-                Err(Rejection::PossibleReplay { generated })
-            }
+            None if self.floor.covers(lifetime) => Err(Rejection::PossibleReplay { generated }),
             None => Ok(None),
         }
     }
@@ -82,7 +102,7 @@ impl ReplayLog {
         if (!may_grow || self.records.len() >= MAX_RECORDS)
             && let Some(oldest) = self.records.pop_front()
         {
-            self.evicted_through = self.evicted_through.max(Some(oldest.generated));
+            self.floor.note_evicted(&oldest);
         }
         let lifetime_ms = ends
             .0
@@ -106,7 +126,7 @@ impl ReplayLog {
     pub fn expire(&mut self, now: Time64) {
         self.records.retain(|record| {
             if record.ends() < now {
-                self.expired_through = self.expired_through.max(Some(record.ends()));
+                self.floor.expired_through = self.floor.expired_through.max(Some(record.ends()));
             }
             record.ends() >= now
         });
@@ -120,11 +140,12 @@ impl ReplayLog {
     }
 
     /// What must be remembered when the whole log goes.
-    pub fn into_floor(self) -> Option<Time64> {
+    pub fn into_floor(mut self) -> Floor {
         self.records
             .back()
-            .map(|record| record.generated)
-            .max(self.evicted_through)
+            .into_iter()
+            .for_each(|newest| self.floor.note_evicted(newest));
+        self.floor
     }
 
     /// Nearly every message is its signer's newest, which needs no search.

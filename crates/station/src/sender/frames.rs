@@ -2,7 +2,9 @@
 
 use alloc::vec::Vec;
 
-use postroad_wire::trailer::{self, ENTRY_HEADER_LEN, Entry, HEADER_LEN, PIECE_OVERHEAD, Subject};
+use postroad_wire::trailer::{
+    self, ENTRY_HEADER_LEN, Entry, HEADER_LEN, PIECE_OVERHEAD, Split, Subject,
+};
 
 use crate::split::{OwnedPiece, Rooms};
 
@@ -74,15 +76,15 @@ impl Frames {
         }
     }
 
-    /// Puts a piece into the first frame with room. No frame gets two pieces of one object, or
-    /// one loss would take both.
+    /// Puts a piece into the first frame with room. No frame gets two pieces of a coded object,
+    /// or one loss would take both.
     pub fn place(&mut self, piece: OwnedPiece) {
         let suits = |frame: &&mut Frame| {
             frame.room_for_piece(self.limit) >= piece.data.len()
-                && frame
+                && !frame
                     .pieces
                     .iter()
-                    .all(|other| other.object != piece.object)
+                    .any(|other| other.object == piece.object && other.object.split == Split::Coded)
         };
         match self.frames.iter_mut().find(suits) {
             Some(frame) => frame.pieces.push(piece),

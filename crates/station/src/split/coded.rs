@@ -113,7 +113,7 @@ mod tests {
         let wide = (0..8)
             .filter(|bit| b >> bit & 1 == 1)
             .fold(0, |sum, bit| sum ^ u16::from(a) << bit);
-        let reduce = |rest: u16, bit| {
+        let reduce = |rest: u16, bit: u32| {
             if rest >> bit & 1 == 1 {
                 rest ^ 0x11d << (bit - 8)
             } else {
