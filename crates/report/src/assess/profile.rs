@@ -9,7 +9,7 @@ pub fn describe_device(device: &Device) -> String {
     let hardware = device
         .cpu
         .as_ref()
-        .map(|cpu| format!(" ({cpu})"))
+        .map(|cpu| format!(", {cpu}"))
         .unwrap_or_default();
     let source = device
         .source
@@ -17,7 +17,7 @@ pub fn describe_device(device: &Device) -> String {
         .map(|source| format!(": {source}"))
         .unwrap_or_default();
     format!(
-        "{}{hardware}, {} figures{source}",
+        "{}{hardware}; {} figures{source}",
         device.name,
         device.origin.name()
     )

@@ -1,0 +1,6 @@
+mod bench;
+mod encoded;
+mod published;
+mod queues;
+mod requirements;
+mod support;

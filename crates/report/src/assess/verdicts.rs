@@ -1,0 +1,295 @@
+//! Verdicts and their reasons.
+
+use postroad_assess::{Assessment, Check, Finding, Judgement, Status, Verdict};
+
+use crate::{Band, Cell, Table};
+
+/// With a star where the sizes are estimated.
+pub(super) fn name(finding: &Finding) -> Cell {
+    let star = if finding.candidate.is_estimated {
+        " *"
+    } else {
+        ""
+    };
+    format!("{}{star}", finding.candidate.name).into()
+}
+
+pub(super) fn is_signature(finding: &&Finding) -> bool {
+    finding.candidate.sizes.signature.is_some()
+}
+
+pub(super) fn band(status: Status) -> Option<Band> {
+    match status {
+        Status::Met => Some(Band::Good),
+        Status::Unknown => None,
+        Status::Limit => Some(Band::Poor),
+        Status::Fails => Some(Band::Bad),
+    }
+}
+
+fn verdict(judgement: &Judgement) -> Cell {
+    Cell::text(judgement.verdict.name()).band(match judgement.verdict {
+        Verdict::Fits => Band::Good,
+        Verdict::FitsWithLimits => Band::Poor,
+        Verdict::Fails => Band::Bad,
+    })
+}
+
+fn value(check: &Check) -> Option<Cell> {
+    let value = check.value?;
+    Some(if value.fract() == 0.0 {
+        Cell::number(value, 0)
+    } else {
+        value.into()
+    })
+}
+
+/// The figure of the last of `requirements` that was checked, in that check's colour.
+fn figure(finding: &Finding, requirements: &[&str]) -> Cell {
+    let check = requirements
+        .iter()
+        .rev()
+        .find_map(|name| finding.judgement.check(name));
+    check
+        .and_then(|check| Some(value(check)?.band(band(check.status))))
+        .into()
+}
+
+fn overview<'a>(findings: impl Iterator<Item = &'a Finding>, columns: &[(&str, &[&str])]) -> Table {
+    let headings = ["Algorithm", "In one frame", "With splitting"];
+    let mut table = Table::new(
+        headings
+            .into_iter()
+            .chain(columns.iter().map(|(heading, _)| *heading)),
+    );
+    for finding in findings {
+        let verdicts = [
+            name(finding),
+            verdict(&finding.judgement),
+            verdict(&finding.with_splitting.judgement),
+        ];
+        table.row(
+            verdicts
+                .into_iter()
+                .chain(columns.iter().map(|(_, checks)| figure(finding, checks))),
+        );
+    }
+    table
+}
+
+/// The heading and the check's name for the smallest message.
+fn smallest_message(assessment: &Assessment) -> (String, String) {
+    let payload = assessment
+        .requirements
+        .size
+        .payload_bytes
+        .first()
+        .copied()
+        .unwrap_or_default();
+    (
+        format!("Message\nof {payload}"),
+        format!("message-{payload}"),
+    )
+}
+
+pub(super) fn signatures(assessment: &Assessment) -> Table {
+    let (heading, message) = smallest_message(assessment);
+    let columns: [(&str, &[&str]); 5] = [
+        ("Ticket\nB or C", &["ticket-single"]),
+        ("Ticket\nE", &["ticket-partial"]),
+        (&heading, &[&message]),
+        ("Sign\n(ms)", &["sign"]),
+        ("Verify\n(/s)", &["verify", "verify-wanted"]),
+    ];
+    overview(assessment.results.iter().filter(is_signature), &columns)
+}
+
+pub(super) fn kems(assessment: &Assessment) -> Table {
+    let (heading, message) = smallest_message(assessment);
+    let columns: [(&str, &[&str]); 4] = [
+        ("Ticket\nwith key", &["ticket-with-key"]),
+        (&heading, &[&message]),
+        ("Encaps.\n(ms)", &["encapsulate"]),
+        ("Decaps.\n(ms)", &["decapsulate"]),
+    ];
+    overview(
+        assessment
+            .results
+            .iter()
+            .filter(|finding| !is_signature(finding)),
+        &columns,
+    )
+}
+
+/// What decides the verdict. Beside a failure, limits and unknowns are beside the point.
+fn deciding(judgement: &Judgement) -> Vec<&Check> {
+    let mut checks = judgement.unmet();
+    checks.retain(|check| judgement.verdict != Verdict::Fails || check.status == Status::Fails);
+    checks
+}
+
+pub(super) fn reasons(assessment: &Assessment) -> Table {
+    let mut table = Table::new(["Algorithm", "Status", "Reason"]);
+    for finding in &assessment.results {
+        let checks = deciding(&finding.judgement).into_iter();
+        let checks = checks.map(|check| {
+            (
+                Cell::text(check.status.name()).band(band(check.status)),
+                check.text.as_str(),
+            )
+        });
+        let caveat = finding.caveat.map(|caveat| (Cell::text("note"), caveat));
+        for (index, (status, text)) in checks.chain(caveat).enumerate() {
+            table.row([
+                if index == 0 { name(finding) } else { "".into() },
+                status,
+                text.into(),
+            ]);
+        }
+    }
+    table
+}
+
+pub(super) fn reasons_in_lines(assessment: &Assessment) -> Vec<String> {
+    let width = assessment
+        .results
+        .iter()
+        .map(|finding| finding.candidate.name.len())
+        .max()
+        .unwrap_or(0);
+    let mut lines = Vec::new();
+    for finding in &assessment.results {
+        let checks = deciding(&finding.judgement)
+            .into_iter()
+            .map(|check| (check.status.name(), check.text.as_str()));
+        let caveat = finding
+            .caveat
+            .filter(|_| finding.with_splitting.judgement.verdict != Verdict::Fails);
+        for (index, (status, text)) in checks
+            .chain(caveat.map(|caveat| ("note", caveat)))
+            .enumerate()
+        {
+            let name = if index == 0 {
+                finding.candidate.name
+            } else {
+                ""
+            };
+            lines.push(format!("{name:width$}  {status:7}  {text}"));
+        }
+    }
+    lines
+}
+
+pub(super) fn changes(assessment: &Assessment) -> Table {
+    let mut table = Table::new([
+        "Algorithm",
+        "In one frame",
+        "With splitting",
+        "Chief reason with splitting",
+    ]);
+    for finding in assessment
+        .results
+        .iter()
+        .filter(|finding| finding.candidate.algorithm.nist_level().is_some())
+    {
+        let split = &finding.with_splitting.judgement;
+        table.row([
+            name(finding),
+            verdict(&finding.judgement),
+            verdict(split),
+            split.reasons.first().cloned().into(),
+        ]);
+    }
+    table
+}
+
+pub(super) fn checks_in_full(assessment: &Assessment) -> Table {
+    let mut table = Table::new([
+        "algorithm",
+        "splitting",
+        "requirement",
+        "status",
+        "value",
+        "limit",
+        "margin",
+        "unit",
+    ]);
+    for finding in &assessment.results {
+        for (splitting, judgement) in [
+            ("no", &finding.judgement),
+            ("yes", &finding.with_splitting.judgement),
+        ] {
+            for check in &judgement.checks {
+                let short = |number: f64| Cell::shown_as(number, crate::number::short(number));
+                table.row([
+                    finding.candidate.name.into(),
+                    splitting.into(),
+                    check.requirement.as_str().into(),
+                    Cell::text(check.status.name()).band(band(check.status)),
+                    check.value.map(short).into(),
+                    short(check.limit),
+                    check.margin.map(short).into(),
+                    check.unit.name().into(),
+                ]);
+            }
+        }
+    }
+    table
+}
+
+/// A sentence each for signatures and KEMs, and for what splitting adds to them.
+pub(super) fn conclusion(assessment: &Assessment) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for (kind, signatures) in [("Signatures", true), ("KEMs", false)] {
+        let findings: Vec<_> = assessment
+            .results
+            .iter()
+            .filter(|finding| is_signature(finding) == signatures)
+            .collect();
+        if findings.is_empty() {
+            continue;
+        }
+        let usable = by_verdict(
+            findings
+                .iter()
+                .map(|finding| (*finding, finding.judgement.verdict)),
+        );
+        sentences.push(format!(
+            "{kind} in one frame: {}.",
+            usable.unwrap_or("none fits".to_owned())
+        ));
+        let improved = findings
+            .iter()
+            .map(|finding| (*finding, finding.with_splitting.judgement.verdict));
+        if let Some(improved) =
+            by_verdict(improved.filter(|(finding, verdict)| *verdict < finding.judgement.verdict))
+        {
+            sentences.push(format!("{kind} that gain from splitting: {improved}."));
+        }
+    }
+    sentences
+}
+
+fn by_verdict<'a>(
+    findings: impl Iterator<Item = (&'a Finding, Verdict)> + Clone,
+) -> Option<String> {
+    let clause = |wanted, suffix| {
+        let names = findings.clone().filter(|(_, verdict)| *verdict == wanted);
+        match &names
+            .map(|(finding, _)| finding.candidate.name)
+            .collect::<Vec<_>>()[..]
+        {
+            [] => None,
+            [only] => Some(format!("{only} fits{suffix}")),
+            [most @ .., last] => Some(format!("{} and {last} fit{suffix}", most.join(", "))),
+        }
+    };
+    let clauses = [
+        clause(Verdict::Fits, ""),
+        clause(Verdict::FitsWithLimits, " with limits"),
+    ];
+    clauses
+        .into_iter()
+        .flatten()
+        .reduce(|first, second| format!("{first}; {second}"))
+}
