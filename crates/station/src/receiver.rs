@@ -72,13 +72,17 @@ pub struct Usage {
 impl Receiver {
     /// A receiver that has heard nothing yet.
     pub fn new(trust: TrustStore, policy: Policy) -> Self {
+        let mut pool = Pool::new(policy.eighth(), policy.eighth());
+        if policy.forensic {
+            pool.keep_attestations();
+        }
         Self {
             trust,
             clock: Clock::default(),
             next_sweep: 0,
             neighbours: Neighbours::new(&policy),
             messages: Messages::default(),
-            pool: Pool::new(policy.eighth(), policy.eighth()),
+            pool,
             jobs: Jobs::default(),
             events: Events::default(),
             hints: Hints::default(),

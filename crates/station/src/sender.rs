@@ -76,7 +76,7 @@ impl Sender {
         let rounds = pseudonym.ticket.rounds.as_ref();
         let starts_round = rounds.is_some_and(|rounds| rounds.is_scheduled(config, now.0));
         let with_certificate = outgoing.with_certificate
-            || !matches!(outgoing.psid, Psid::CAM | Psid::BSM)
+            || outgoing.psid == Psid::DENM
             || pseudonym.ticket.is_ticket_due(microseconds(config.certificate_interval), now.0)
             // A newcomer cannot use the attestation without the ticket.
             || (starts_round && config.schedule == Schedule::Adaptive);
@@ -84,7 +84,7 @@ impl Sender {
             .authorities
             .iter()
             .position(|supply| supply.is_authority_due(now.0));
-        let authority = authority.filter(|_| !with_certificate);
+        let authority = authority.filter(|_| !with_certificate && is_beacon(outgoing.psid));
 
         let (signed, mut sizes) = pseudonym.sign(outgoing, with_certificate, authority, now)?;
         let mut frames = splitting::into_frames(signed, config)?;
@@ -229,9 +229,7 @@ impl Pseudonym {
         now: Time64,
     ) -> Result<(Signed, Sizes), SendError> {
         let ticket = self.credentials.ticket();
-        // ETSI TS 103 097 allows requests and answers in the header of a CAM only.
-        let is_beacon = matches!(outgoing.psid, Psid::CAM | Psid::BSM);
-        let missing = if is_beacon {
+        let missing = if is_beacon(outgoing.psid) {
             self.requests.certificates(now.0)
         } else {
             Vec::new()
@@ -331,4 +329,9 @@ impl Pseudonym {
         frames.place(piece);
         Ok(len)
     }
+}
+
+/// Only these carry requests for certificates, and answers, in their header (ETSI TS 103 097).
+fn is_beacon(psid: Psid) -> bool {
+    matches!(psid, Psid::CAM | Psid::BSM)
 }

@@ -32,7 +32,7 @@ pub struct Policy {
     /// For all protocol state. Prepared keys are the executor's.
     pub memory_bytes: usize,
     /// For captures: checks a signature whenever its key is known, even if the verdict is clear,
-    /// and forgets certificates and messages only when a table is full.
+    /// and forgets certificates, attestations and messages only when a table is full.
     pub forensic: bool,
     /// Receives as today's stations do: ignores trailers, and cannot read `inline` or `pure`.
     pub legacy: bool,

@@ -20,7 +20,7 @@ pub struct SenderConfig {
     pub repeat_message: bool,
     /// When the ticket's attestation is sent.
     pub schedule: Schedule,
-    /// How often a CAM or BSM carries the whole ticket unasked.
+    /// How often a message carries the whole ticket unasked.
     pub certificate_interval: Duration,
     /// Neighbours can draw one round of an attestation in this time, on average.
     pub answer_interval: Duration,
@@ -105,7 +105,7 @@ pub struct Outgoing<'a> {
     pub location: Option<Location>,
     /// For the header's `expiryTime`.
     pub expiry: Option<Time64>,
-    /// Sends the whole ticket even if it is not due. All but CAMs and BSMs always do.
+    /// Sends the whole ticket even if it is not due. A DENM always does.
     pub with_certificate: bool,
 }
 

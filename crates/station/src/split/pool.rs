@@ -24,6 +24,7 @@ pub(crate) struct Pool {
     entries: BTreeMap<ObjectName, Box<Entry>>,
     /// By [`Standing`].
     budgets: [Budget; 2],
+    lifetimes: [u64; 2],
     stamps: u64,
     abandoned: Vec<Abandoned>,
 }
@@ -61,9 +62,15 @@ impl Pool {
         Self {
             entries: BTreeMap::new(),
             budgets,
+            lifetimes: LIFETIMES,
             stamps: 0,
             abandoned: Vec::new(),
         }
+    }
+
+    /// Lets pieces of attestations stay until there is no room for them.
+    pub fn keep_attestations(&mut self) {
+        self.lifetimes[1] = u64::MAX;
     }
 
     pub fn add(
@@ -177,7 +184,7 @@ impl Pool {
                 (
                     self.entries[name]
                         .latest
-                        .saturating_add(LIFETIMES[lifetime(name)]),
+                        .saturating_add(self.lifetimes[lifetime(name)]),
                     *name,
                 )
             })

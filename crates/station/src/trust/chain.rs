@@ -3,12 +3,12 @@
 use alloc::sync::Arc;
 
 use postroad_wire::attestation::{KemKey, RequiredFrom};
-use postroad_wire::{Certificate, HashedId8, Region, Time64};
+use postroad_wire::{Certificate, HashedId8, Region, Time64, ToBeSignedCertificate};
 
 use super::identity::Identity;
 use super::table::Handle;
 use crate::key::Key;
-use crate::rejection::Gap;
+use crate::rejection::{Gap, Inconsistency};
 use crate::suite::Protection;
 
 /// A certificate whose chain has verified. Each one's validity lies within its issuer's.
@@ -77,6 +77,11 @@ impl Chain {
     /// The least protection that the authorities above demand at a time.
     pub fn required_at(&self, now: Time64) -> Protection {
         self.cutover.at(now)
+    }
+
+    /// Whether receivers would find a certificate with these fields consistent below this one.
+    pub fn may_issue(&self, subject: &ToBeSignedCertificate) -> Result<(), Inconsistency> {
+        super::consistency::check(subject, self)
     }
 
     /// From this certificate up to the root.
