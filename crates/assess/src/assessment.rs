@@ -1,6 +1,6 @@
 //! A device, requirements and sizes in; everything that `assess` reports out.
 
-use postroad_crypto::{Algorithm, Family};
+use postroad_crypto::{Algorithm, Family, KemAlgorithm};
 use postroad_model::device::Device;
 use serde::Serialize;
 
@@ -99,7 +99,7 @@ pub fn assess(
                 judgement: judge(channel.checks(candidate, &modes)),
                 modes,
             },
-            caveat: caveat(candidate.algorithm.family()),
+            caveat: caveat(candidate.algorithm),
         }
     };
     let results: Vec<_> = chosen().map(find).collect();
@@ -123,18 +123,26 @@ pub fn assess(
     })
 }
 
-fn caveat(family: Family) -> Option<&'static str> {
-    match family {
+fn caveat(algorithm: Algorithm) -> Option<&'static str> {
+    let is_single_use = matches!(
+        algorithm,
+        Algorithm::Kem(KemAlgorithm::NewHope512Cpa | KemAlgorithm::NewHope1024Cpa)
+    );
+    Some(match algorithm.family() {
         Family::Ecdsa | Family::Ecies | Family::X25519 => {
-            Some("stays in use beside a post-quantum algorithm")
+            "stays in use beside a post-quantum algorithm"
         }
         Family::Lms | Family::Xmss => {
-            Some("stateful: a key signs a fixed number of times, and a restored copy gives it away")
+            "stateful: a key signs a fixed number of times, and a restored copy gives it away"
         }
-        Family::NewHope | Family::Bike => Some("not selected by NIST"),
-        Family::Mayo | Family::Uov => Some("a candidate, not a standard"),
-        _ => None,
-    }
+        Family::NewHope if is_single_use => {
+            "not selected by NIST, and a key is safe for one exchange only"
+        }
+        Family::NewHope | Family::Bike => "not selected by NIST",
+        Family::Mayo => "not a standard",
+        Family::Uov => "not a standard, and receivers must hold each issuer's large key beforehand",
+        _ => return None,
+    })
 }
 
 fn notes(results: &[Finding]) -> Vec<String> {

@@ -108,6 +108,13 @@ impl Requirements {
             ),
             _ => error,
         })?;
+        // More likely a failed export than a wish for the default.
+        if text.trim().is_empty() {
+            return Err(FileError::new(
+                path,
+                "the file is empty; start one with `postroad assess --print-requirements`",
+            ));
+        }
         let mut requirements: Self = parse_versioned_toml(path, &text, FORMAT)?;
         requirements.name = path
             .file_name()

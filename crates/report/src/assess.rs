@@ -8,7 +8,7 @@ mod sections;
 mod sizes;
 mod verdicts;
 
-use postroad_assess::{Assessment, Basis};
+use postroad_assess::{Assessment, Basis, Verdict};
 
 pub use profile::{describe_device, profile_table};
 
@@ -20,7 +20,11 @@ pub fn terminal(assessment: &Assessment, colour: bool) -> String {
             .map(|line| format!("{}\n", postroad_files::inert(line)))
             .collect()
     };
-    let tables = [verdicts::signatures(assessment), verdicts::kems(assessment)];
+    let tables = [
+        verdicts::signatures(assessment),
+        verdicts::kems(assessment),
+        verdicts::changes(assessment, |verdict| verdict != Verdict::Fails),
+    ];
     let mut parts = vec![lines(premises(assessment))];
     parts.extend(
         tables

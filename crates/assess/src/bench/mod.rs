@@ -106,6 +106,8 @@ pub fn run(
         return Err(Error::NotBuilt(missing));
     }
     let measure = || {
+        // The generator gathers entropy on first use, for longer than a short budget lasts.
+        postroad_crypto::random_bytes(&mut [0]);
         let clock = Clock::best();
         let mut device = machine::describe(plan, clock);
         for (index, &algorithm) in plan.algorithms.iter().enumerate() {

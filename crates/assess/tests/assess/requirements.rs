@@ -8,11 +8,11 @@ fn load(text: &str) -> Result<Requirements, String> {
 }
 
 #[test]
-fn the_template_and_an_empty_file_are_the_default() {
+fn the_template_is_the_default_and_an_empty_file_is_not() {
     let mut default = Requirements::default();
     default.name = "mine.toml".to_owned();
-    assert_eq!(load(Requirements::TEMPLATE), Ok(default.clone()));
-    assert_eq!(load(""), Ok(default));
+    assert_eq!(load(Requirements::TEMPLATE), Ok(default));
+    assert!(load("\n").unwrap_err().contains("empty"));
 }
 
 #[test]

@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Outcome {
             "\nReport: {}",
             folder.join("report.html").display()
         ))?,
-        None => output::line("\nFor all sizes, duty cycles and queues, add --out DIR.")?,
+        None => output::line("\nFor all sizes, transmission times and queues, add --out DIR.")?,
     }
     Ok(Status::Done)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// Something that an algorithm does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "kebab-case", try_from = "String")]
 pub enum Operation {
     Keygen,
     Sign,
@@ -33,6 +33,29 @@ impl Operation {
             Self::Sign | Self::Verify => matches!(algorithm, Algorithm::Signature(_)),
             Self::Encapsulate | Self::Decapsulate => matches!(algorithm, Algorithm::Kem(_)),
         }
+    }
+}
+
+/// Ignores case and surrounding spaces.
+impl TryFrom<String> for Operation {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let all = [
+            Self::Keygen,
+            Self::Sign,
+            Self::Verify,
+            Self::Encapsulate,
+            Self::Decapsulate,
+        ];
+        let named = |operation: &Self| operation.name().eq_ignore_ascii_case(text.trim());
+        let wrong = || {
+            format!(
+                "unknown operation {text:?}; choose from: {}",
+                all.map(Self::name).join(", ")
+            )
+        };
+        all.into_iter().find(named).ok_or_else(wrong)
     }
 }
 

@@ -46,7 +46,7 @@ fn format_1_is_read_and_written_unchanged() {
 #[test]
 fn a_typed_profile_needs_only_its_figures() {
     let device =
-        load(r#"{"results": [{"algorithm": "Dilithium2", "operation": "sign", "per_s": 500}]}"#)
+        load(r#"{"results": [{"algorithm": "Dilithium2", "operation": "Sign ", "per_s": 500}]}"#)
             .unwrap();
     assert_eq!(
         (device.name.as_str(), device.origin),

@@ -31,7 +31,8 @@ fn answer(document: &mut Document, assessment: &Assessment) {
     document
         .table("Signatures", verdicts::signatures(assessment))
         .table("Key encapsulation", verdicts::kems(assessment))
-        .table("Reasons and margins", verdicts::reasons(assessment))
+        .note("Green meets its requirement, orange is a limit, and red rules the algorithm out. A dash is unknown or does not apply.")
+        .table("Reasons and margins, in one frame", verdicts::reasons(assessment, |finding| &finding.judgement))
         .folded(
             "Every check, met or not",
             verdicts::checks_in_full(assessment),
@@ -58,9 +59,11 @@ fn sizes_in_one_frame(document: &mut Document, assessment: &Assessment) {
         .table("Signed messages", sizes::signed_messages(assessment))
         .table("Encrypted messages", sizes::encrypted_messages(assessment))
         .table(
-            format_args!("Cryptography in a message: bytes, share of a frame, and share beside a {payload}-byte payload"),
-            sizes::shares(assessment),
-        );
+            format_args!("Cryptography's bytes, and their share of a message with a {payload}-byte payload"),
+            sizes::shares(assessment, |share| share.of_small_message),
+        )
+        .note("Encryption is ECIES beside ECDSA, and otherwise ML-KEM-768. The certificate is of type B or C. Red is more than a frame.")
+        .folded("As a share of one frame", sizes::shares(assessment, |share| share.of_frame));
 }
 
 fn splitting(document: &mut Document, assessment: &Assessment) {
@@ -76,7 +79,8 @@ fn splitting(document: &mut Document, assessment: &Assessment) {
         ))
         .note("A split message needs all its frames. To see what loss and a busy road do to it, run postroad simulate.")
         .chart(figures::duty_cycles(assessment))
-        .table("What changes", verdicts::changes(assessment))
+        .table("What changes", verdicts::changes(assessment, |_| true))
+        .folded("Reasons and margins, with splitting", verdicts::reasons(assessment, |finding| &finding.with_splitting.judgement))
         .folded("Frames, bytes and duty cycle of every mode", sizes::splitting(assessment));
 }
 

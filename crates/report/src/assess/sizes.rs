@@ -104,7 +104,7 @@ fn messages(assessment: &Assessment, signed: bool, own_headings: &[&str]) -> Tab
     table
 }
 
-pub(super) fn shares(assessment: &Assessment) -> Table {
+pub(super) fn shares(assessment: &Assessment, ratio: fn(Share) -> f64) -> Table {
     let kinds = [
         "Signed",
         "Encrypted",
@@ -112,20 +112,19 @@ pub(super) fn shares(assessment: &Assessment) -> Table {
         "Signed, with\ncertificate",
         "Both, with\ncertificate",
     ];
-    let mut table = Table::new(["Algorithms"].into_iter().chain(kinds));
+    let mut table = Table::new(["Algorithm"].into_iter().chain(kinds));
     for shares in &assessment.shares {
         let cell = |share: Share| {
             let text = format!(
-                "{}, {}, {}",
+                "{} ({})",
                 fixed(share.bytes as f64, 0),
-                percent(share.of_frame, 0),
-                percent(share.of_small_message, 0)
+                percent(ratio(share), 1)
             );
             Cell::shown_as(share.bytes as f64, text)
                 .band((share.of_frame > 1.0).then_some(Band::Bad))
         };
         table.row(
-            [format!("{} and {}", shares.signature, shares.kem).into()]
+            [Cell::text(shares.signature)]
                 .into_iter()
                 .chain(shares.messages.map(cell)),
         );

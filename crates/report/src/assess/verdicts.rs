@@ -128,23 +128,17 @@ fn deciding(judgement: &Judgement) -> Vec<&Check> {
     checks
 }
 
-pub(super) fn reasons(assessment: &Assessment) -> Table {
-    let mut table = Table::new(["Algorithm", "Status", "Reason"]);
+pub(super) fn reasons(assessment: &Assessment, judgement: fn(&Finding) -> &Judgement) -> Table {
+    let mut table = Table::new(["Algorithm", "Reasons"]);
     for finding in &assessment.results {
-        let checks = deciding(&finding.judgement).into_iter();
-        let checks = checks.map(|check| {
-            (
-                Cell::text(check.status.name()).band(band(check.status)),
-                check.text.as_str(),
-            )
-        });
-        let caveat = finding.caveat.map(|caveat| (Cell::text("note"), caveat));
-        for (index, (status, text)) in checks.chain(caveat).enumerate() {
-            table.row([
-                if index == 0 { name(finding) } else { "".into() },
-                status,
-                text.into(),
-            ]);
+        let checks = deciding(judgement(finding))
+            .into_iter()
+            .map(|check| check.text.clone());
+        let reasons: Vec<_> = checks
+            .chain(finding.caveat.map(|caveat| format!("note: {caveat}")))
+            .collect();
+        if !reasons.is_empty() {
+            table.row([name(finding), reasons.join(" · ").into()]);
         }
     }
     table
@@ -180,25 +174,33 @@ pub(super) fn reasons_in_lines(assessment: &Assessment) -> Vec<String> {
     lines
 }
 
-pub(super) fn changes(assessment: &Assessment) -> Table {
-    let mut table = Table::new([
-        "Algorithm",
-        "In one frame",
-        "With splitting",
-        "Chief reason with splitting",
-    ]);
-    for finding in assessment
-        .results
-        .iter()
-        .filter(|finding| finding.candidate.algorithm.nist_level().is_some())
-    {
+/// The duty cycle of each mode, for the algorithms that `is_shown` picks by their verdict with splitting.
+pub(super) fn changes(assessment: &Assessment, is_shown: fn(Verdict) -> bool) -> Table {
+    const MODES: [&str; 4] = ["partial", "hybrid", "pure", "key"];
+    let headings = ["Algorithm", "With splitting"]
+        .map(String::from)
+        .into_iter();
+    let mut table = Table::new(headings.chain(MODES.map(|mode| format!("Duty cycle\n{mode}"))));
+    for finding in &assessment.results {
         let split = &finding.with_splitting.judgement;
-        table.row([
-            name(finding),
-            verdict(&finding.judgement),
-            verdict(split),
-            split.reasons.first().cloned().into(),
-        ]);
+        let duty_cycle = |mode| {
+            let too_large = split
+                .check(&format!("{mode}-object"))
+                .map(|check| (Cell::text("too large"), check));
+            let sent = split
+                .check(&format!("{mode}-duty-cycle"))
+                .and_then(|check| Some((Cell::percent(check.value? / 100.0, 2), check)));
+            sent.or(too_large)
+                .map(|(cell, check)| cell.band(band(check.status)))
+                .into()
+        };
+        if finding.candidate.algorithm.nist_level().is_some() && is_shown(split.verdict) {
+            table.row(
+                [name(finding), verdict(split)]
+                    .into_iter()
+                    .chain(MODES.map(duty_cycle)),
+            );
+        }
     }
     table
 }
