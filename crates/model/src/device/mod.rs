@@ -20,7 +20,7 @@ macro_rules! built_in {
     };
 }
 
-const BUILT_IN: [(&str, &str); 8] = built_in![
+const BUILT_IN: [(&str, &str); 9] = built_in![
     "rpi3",
     "rpi4",
     "j1900",
@@ -28,7 +28,8 @@ const BUILT_IN: [(&str, &str); 8] = built_in![
     "jetson-xavier",
     "i7-10510u",
     "i7-10510u-java",
-    "i7-10510u-python"
+    "i7-10510u-python",
+    "epyc-zen3"
 ];
 
 /// A machine and its times. This is the document that `bench algorithms` writes.
@@ -129,7 +130,7 @@ impl Device {
         BUILT_IN.iter().map(|(name, _)| *name)
     }
 
-    /// One of the published devices. Case is ignored.
+    /// One of the papers' devices, or `epyc-zen3`, which is measured. Case is ignored.
     pub fn built_in(name: &str) -> Option<Self> {
         let (name, text) = BUILT_IN
             .iter()

@@ -11,13 +11,15 @@ fn load(text: &str) -> Result<Device, String> {
 }
 
 #[test]
-fn built_in_devices_are_marked_as_published() {
+fn built_in_devices_say_where_their_figures_come_from() {
     for name in Device::built_in_names() {
+        let origin = if name == "epyc-zen3" {
+            Origin::Measured
+        } else {
+            Origin::Published
+        };
         let device = Device::load(name.to_uppercase()).unwrap();
-        assert_eq!(
-            (device.name.as_str(), device.origin),
-            (name, Origin::Published)
-        );
+        assert_eq!((device.name.as_str(), device.origin), (name, origin));
         assert!(device.source.is_some());
         assert_eq!(load(&serde_json::to_string(&device).unwrap()), Ok(device));
     }
