@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Control<'a> {
-    /// Called from the worker threads, about ten times per simulated second of each run.
+    /// Called from the worker threads, up to a hundred times in each run.
     pub progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
     /// Once this is set, the simulation soon ends with [`crate::Error::Cancelled`].
     pub cancel: Option<&'a AtomicBool>,

@@ -11,6 +11,9 @@ pub enum Error {
     Setting(#[from] SettingError),
     #[error(transparent)]
     Mobility(#[from] MobilityError),
+    /// The device profile could not be read.
+    #[error(transparent)]
+    Device(postroad_files::FileError),
     #[error("cannot write the capture: {0}")]
     Capture(#[source] std::io::Error),
     /// Keys, certificates or a message could not be made.

@@ -6,14 +6,23 @@
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
 mod control;
+mod engine;
 mod error;
+mod fleet;
+mod histogram;
+mod ledger;
 pub mod mobility;
+mod radio;
 pub mod random;
 pub mod results;
 pub mod scenario;
 pub mod scenario_file;
+mod study;
+mod time;
+mod world;
 
 pub use control::{Control, Progress};
 pub use error::Error;
 pub use results::{Results, SuiteResult};
 pub use scenario::Scenario;
+pub use study::{check, estimate_seconds, simulate};

@@ -46,7 +46,7 @@ pub struct Scenario {
     pub payload: usize,
     /// Most bytes of secured message and trailer in a frame. By default the radio's own limit.
     pub mtu: Option<usize>,
-    /// By default `coded` for attestations and `plain` for what must arrive with its message.
+    /// `coded` by default.
     pub split: Option<Split>,
     pub schedule: Schedule,
     pub congestion_control: Switch,
@@ -54,7 +54,7 @@ pub struct Scenario {
     pub loss: f64,
     /// The share of vehicles that send classical messages and know nothing of trailers.
     pub legacy_share: f64,
-    /// A built-in device profile's name, or a profile's file.
+    /// A built-in device profile's name, or a profile's file. `epyc-zen3` by default.
     pub device: Option<String>,
     /// Send unsigned frames in place of messages; `suites` is then ignored.
     pub raw_frames: Option<RawFrames>,

@@ -11,13 +11,15 @@ use super::Level;
 pub struct Security {
     /// Seconds between messages that carry the whole certificate.
     pub certificate_interval_s: f64,
+    /// Neighbours can draw one round of an attestation in this time. By default the Sender's own.
+    pub answer_interval_s: Option<f64>,
     /// Repeat the whole message in every frame, as Kim and Seo do.
     pub repeat_message: bool,
     /// Extra coded pieces of each per-message signature, as a share of those needed.
     pub redundancy: f64,
     /// The least protection that receivers accept.
     pub require: Level,
-    /// Seconds into the run from which the root requires `required_level`.
+    /// Whole seconds into the run from which upgraded receivers require `required_level`.
     pub required_from_s: Option<f64>,
     /// By default the best that the suite gives.
     pub required_level: Option<Level>,
@@ -29,6 +31,7 @@ impl Default for Security {
     fn default() -> Self {
         Self {
             certificate_interval_s: 1.0,
+            answer_interval_s: None,
             repeat_message: false,
             redundancy: 0.0,
             require: Level::Classical,

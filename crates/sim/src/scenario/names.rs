@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use postroad_station::Protection;
 use serde::{Deserialize, Serialize};
 
 macro_rules! named {
@@ -131,6 +132,26 @@ named! {
         Classical = "classical",
         PqCertificate = "pq-certificate",
         PqMessage = "pq-message",
+    }
+}
+
+impl From<Protection> for Level {
+    fn from(protection: Protection) -> Self {
+        match protection {
+            Protection::Classical => Self::Classical,
+            Protection::PqCertificate => Self::PqCertificate,
+            Protection::PqMessage => Self::PqMessage,
+        }
+    }
+}
+
+impl From<Level> for Protection {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Classical => Self::Classical,
+            Level::PqCertificate => Self::PqCertificate,
+            Level::PqMessage => Self::PqMessage,
+        }
     }
 }
 

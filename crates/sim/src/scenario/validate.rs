@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use postroad_station::Suite;
+
 use super::Scenario;
 
 const MAX_VEHICLES: usize = 100_000;
@@ -55,7 +57,24 @@ impl Scenario {
         self.validate_traffic()?;
         self.validate_radio()?;
         self.validate_fleet()?;
-        self.validate_measures()
+        self.validate_measures()?;
+        self.parsed_suites()?;
+        let framing = crate::radio::technology(self)?.framing();
+        crate::fleet::FrameLimit::new(self, framing).map(drop)
+    }
+
+    /// In the order given, each once.
+    pub(crate) fn parsed_suites(&self) -> Result<Vec<Suite>, SettingError> {
+        let mut suites = Vec::new();
+        for name in &self.suites {
+            let suite = (name.parse()).map_err(|error| {
+                SettingError::new("suites", format!("has a wrong name: {error}"))
+            })?;
+            if !suites.contains(&suite) {
+                suites.push(suite);
+            }
+        }
+        Ok(suites)
     }
 
     fn validate_traffic(&self) -> Result<(), SettingError> {
@@ -65,7 +84,7 @@ impl Scenario {
             warm_up: 0.0..=DAY_S,
             rate_hz: 0.1..=100.0,
             payload: 0..=60_000,
-            mtu: 200..=65_000,
+            mtu: 100..=65_000,
             runs: 1..=10_000,
             threads: 1..=1024,
             road.length_m: 1.0..=10_000_000.0,
@@ -133,6 +152,7 @@ impl Scenario {
             forgers.share: SHARE,
             forgers.break_after_s: 0.0..=DAY_S,
             security.certificate_interval_s: 0.0..=3600.0,
+            security.answer_interval_s: 0.0..=3600.0,
             security.redundancy: 0.0..=2.5,
             security.required_from_s: 0.0..=DAY_S,
             security.pseudonym_change_s: 0.5..=DAY_S,

@@ -1,0 +1,275 @@
+//! The event loop of one run. It joins movement, vehicles, radio and bookkeeping, and owns the clock.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::error::Error;
+use crate::fleet::{Fleet, Happening, Packet};
+use crate::ledger::{Ledger, Tally};
+use crate::mobility::Mobility;
+use crate::radio::{self, Congestion, Frame, Medium, Reception, Report, Technology};
+use crate::random::Random;
+use crate::results::Cause;
+use crate::scenario::{Level, Scenario};
+use crate::time::{self, Agenda, Nanos};
+use crate::world::{TICK, World};
+
+/// What one run is made of.
+pub(crate) struct Setup<'a> {
+    pub scenario: &'a Scenario,
+    pub technology: &'a dyn Technology,
+    pub mobility: Arc<dyn Mobility>,
+    pub seed: u64,
+    /// The most that honest upgraded vehicles can reach; `None` for raw frames.
+    pub best: Option<Level>,
+    pub records_playback: bool,
+}
+
+/// The caller's view of a run. An error from either method ends it.
+pub(crate) trait Observer {
+    /// Called before each message, with the share of the run that is done.
+    fn advance(&mut self, done: f64) -> Result<(), Error>;
+
+    /// Called for each frame that has been sent.
+    fn capture(&mut self, time: Nanos, packet: &Packet) -> Result<(), Error>;
+}
+
+enum Event {
+    Tick,
+    Turn { vehicle: usize },
+}
+
+struct Engine<'a> {
+    technology: &'a dyn Technology,
+    world: World,
+    medium: Box<dyn Medium + 'a>,
+    congestion: Box<dyn Congestion>,
+    fleet: &'a mut dyn Fleet,
+    ledger: Ledger,
+    observer: &'a mut dyn Observer,
+    agenda: Agenda<Event>,
+    /// Messages that are being signed or sent.
+    underway: BTreeMap<u64, Underway>,
+    interval: Nanos,
+    /// No message is made from then on; those underway still finish.
+    end: Nanos,
+    loss: f64,
+    loss_random: Random,
+}
+
+struct Underway {
+    sender: usize,
+    packets: Vec<Packet>,
+    frames_left: usize,
+}
+
+pub(crate) fn run(
+    setup: &Setup<'_>,
+    fleet: &mut dyn Fleet,
+    observer: &mut dyn Observer,
+) -> Result<Tally, Error> {
+    let scenario = setup.scenario;
+    let world = World::new(setup.mobility.clone());
+    let (start, end) = measured_period(scenario, &*setup.mobility);
+    let (medium, congestion) =
+        radio::open(setup.technology, scenario, world.vehicles(), setup.seed);
+    let interval = time::from_seconds(1.0 / scenario.rate_hz);
+    let mut agenda = Agenda::new();
+    agenda.add(0, Event::Tick);
+    let mut phases = Random::new(setup.seed, "phases");
+    for vehicle in 0..world.vehicles() {
+        agenda.add(phases.below(interval), Event::Turn { vehicle });
+    }
+    let roles = (0..world.vehicles())
+        .map(|vehicle| fleet.role(vehicle))
+        .collect();
+    let mut engine = Engine {
+        technology: setup.technology,
+        ledger: Ledger::new(setup, roles, start..end),
+        world,
+        medium,
+        congestion,
+        fleet,
+        observer,
+        agenda,
+        underway: BTreeMap::new(),
+        interval,
+        end,
+        loss: scenario.loss,
+        loss_random: Random::new(setup.seed, "loss"),
+    };
+    engine.run_to_the_end()?;
+    Ok(engine.ledger.finish(engine.fleet.effort()))
+}
+
+/// From the end of the warm-up to the end of the run or the trace.
+pub(crate) fn measured_period(scenario: &Scenario, mobility: &dyn Mobility) -> (Nanos, Nanos) {
+    let start_s = scenario.warm_up_s();
+    let end_s = (start_s + scenario.duration).min(mobility.end_s().unwrap_or(f64::INFINITY));
+    (time::from_seconds(start_s), time::from_seconds(end_s))
+}
+
+impl Engine<'_> {
+    fn run_to_the_end(&mut self) -> Result<(), Error> {
+        let (mut reports, mut happenings) = (Vec::new(), Vec::new());
+        loop {
+            let (radio, vehicles) = (self.medium.next_time(), self.fleet.next_time());
+            let Some(now) = [radio, vehicles, self.agenda.next_time()]
+                .into_iter()
+                .flatten()
+                .min()
+            else {
+                return Ok(());
+            };
+            if vehicles == Some(now) {
+                self.fleet.step();
+            } else if radio == Some(now) {
+                self.medium.step(&self.world, &mut reports);
+                for report in reports.drain(..) {
+                    self.take_report(report, now)?;
+                }
+            } else if let Some((_, event)) = self.agenda.pop() {
+                match event {
+                    Event::Tick => self.tick(now),
+                    Event::Turn { vehicle } => self.take_turn(vehicle, now)?,
+                }
+            }
+            std::mem::swap(&mut happenings, self.fleet.happenings());
+            for happening in happenings.drain(..) {
+                self.take_happening(happening, now);
+            }
+        }
+    }
+
+    fn tick(&mut self, now: Nanos) {
+        self.ledger.measure_channel(&self.world, &*self.medium, now);
+        self.ledger.close_settled(now);
+        if now < self.end {
+            self.world.move_to(now);
+            self.ledger.survey(&self.world, &*self.fleet, now);
+            self.agenda.add((now + TICK).min(self.end), Event::Tick);
+        }
+    }
+
+    fn take_turn(&mut self, vehicle: usize, now: Nanos) -> Result<(), Error> {
+        if now >= self.end {
+            return Ok(());
+        }
+        self.agenda
+            .add(now + self.interval, Event::Turn { vehicle });
+        if self.world.state(vehicle).is_none() {
+            self.fleet.park(vehicle);
+            return Ok(());
+        }
+        self.observer.advance(now as f64 / self.end as f64)?;
+        let is_free = self.fleet.prepare(vehicle, now)?;
+        let message = self
+            .ledger
+            .open(vehicle, self.fleet.ticket(vehicle), now, &self.world);
+        let busy_time = self.medium.busy_time(vehicle, now);
+        let is_admitted = self.congestion.admits(vehicle, now, busy_time, &self.world);
+        if !(is_free && is_admitted) {
+            let cause = if is_free {
+                Cause::CongestionControl
+            } else {
+                Cause::SignerBusy
+            };
+            self.ledger.skip(message, cause, now);
+            return Ok(());
+        }
+        let outbound = self.fleet.compose(vehicle, message, now, &self.world)?;
+        self.ledger.compose(message, &outbound);
+        let packets = outbound.packets;
+        let airtime = packets
+            .iter()
+            .map(|packet| self.technology.airtime(packet.bytes_on_air));
+        self.congestion
+            .charge(vehicle, packets.len(), airtime.sum());
+        let underway = Underway {
+            sender: vehicle,
+            frames_left: packets.len(),
+            packets,
+        };
+        self.underway.insert(message, underway);
+        Ok(())
+    }
+
+    fn take_happening(&mut self, happening: Happening, now: Nanos) {
+        match happening {
+            Happening::Signed { message } => {
+                let Underway {
+                    sender, packets, ..
+                } = &self.underway[&message];
+                let frame = |(index, packet): (usize, &Packet)| Frame {
+                    message,
+                    index,
+                    bytes: packet.bytes_on_air,
+                };
+                let frames: Vec<_> = packets.iter().enumerate().map(frame).collect();
+                self.medium.send(*sender, &frames, now);
+                self.ledger.sign(message, now);
+            }
+            Happening::TicketProtected { receiver, ticket } => {
+                self.ledger.protect(ticket, receiver, now)
+            }
+            Happening::Verdict {
+                receiver,
+                message,
+                outcome,
+                work,
+            } => {
+                self.ledger.judge(message, receiver, outcome, work, now);
+            }
+        }
+    }
+
+    fn take_report(&mut self, report: Report, now: Nanos) -> Result<(), Error> {
+        let frame = match report {
+            Report::Dropped(frame) => {
+                self.ledger.drop_frame(frame);
+                frame
+            }
+            Report::Ended {
+                frame,
+                started,
+                airtime,
+                receptions,
+            } => {
+                self.ledger.send_frame(frame, started..now, airtime);
+                self.deliver(frame, receptions, now)?;
+                frame
+            }
+        };
+        let underway = self
+            .underway
+            .get_mut(&frame.message)
+            .expect("a frame's message is underway");
+        underway.frames_left -= 1;
+        if underway.frames_left == 0 {
+            self.underway.remove(&frame.message);
+            self.ledger.finish_sending(frame.message, now);
+        }
+        Ok(())
+    }
+
+    fn deliver(
+        &mut self,
+        frame: Frame,
+        receptions: Vec<Reception>,
+        now: Nanos,
+    ) -> Result<(), Error> {
+        let packet = &self.underway[&frame.message].packets[frame.index];
+        self.observer.capture(now, packet)?;
+        for (receiver, mut outcome) in receptions {
+            if outcome.is_ok() && self.loss > 0.0 && self.loss_random.unit() < self.loss {
+                outcome = Err(Cause::RandomLoss);
+            }
+            self.ledger
+                .receive(frame, receiver, outcome, now, &self.world);
+            if outcome.is_ok() {
+                self.fleet.hear(receiver, frame.message, packet, now);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! What the vehicles do with messages: make them, and judge those that they hear.
+
+mod blueprint;
+mod costs;
+mod forger;
+mod framing;
+mod issuer;
+mod processor;
+mod raw;
+mod secured;
+mod shared_checks;
+
+pub(crate) use blueprint::Blueprint;
+pub(crate) use costs::{Costs, DEFAULT_DEVICE};
+pub(crate) use framing::{FrameLimit, calendar_time};
+pub(crate) use raw::RawFleet;
+pub(crate) use secured::SecuredFleet;
+
+use crate::error::Error;
+use crate::results::{ByteShares, Cause, Role};
+use crate::scenario::Level;
+use crate::time::Nanos;
+use crate::world::World;
+
+/// All vehicles of one run, above their radios.
+pub(crate) trait Fleet {
+    fn role(&self, vehicle: usize) -> Role;
+
+    /// The post-quantum ticket that the vehicle uses now, numbered within the run.
+    fn ticket(&self, vehicle: usize) -> Option<u32>;
+
+    /// Called at each of a vehicle's turns to send. False while it still signs its last message.
+    fn prepare(&mut self, vehicle: usize, now: Nanos) -> Result<bool, Error>;
+
+    /// Makes a message. It goes to the radio once [`Happening::Signed`] says so.
+    fn compose(
+        &mut self,
+        vehicle: usize,
+        message: u64,
+        now: Nanos,
+        world: &World,
+    ) -> Result<Outbound, Error>;
+
+    /// Gives a vehicle a frame that its radio has decoded.
+    fn hear(&mut self, receiver: usize, message: u64, packet: &Packet, now: Nanos);
+
+    /// Called at the turns of a vehicle that is not on the road, so that its memory can be freed.
+    fn park(&mut self, _vehicle: usize) {}
+
+    fn next_time(&self) -> Option<Nanos>;
+
+    /// Does the one thing that is due at [`Fleet::next_time`].
+    fn step(&mut self);
+
+    /// What has happened since it was last emptied.
+    fn happenings(&mut self) -> &mut Vec<Happening>;
+
+    fn effort(&self) -> Effort;
+}
+
+/// One message as frames.
+pub(crate) struct Outbound {
+    pub packets: Vec<Packet>,
+    /// The first so many carry the message and its signatures; the rest, an attestation alone.
+    pub message_frames: usize,
+    pub bytes: ByteShares,
+    pub author: Author,
+}
+
+/// One frame's content.
+pub(crate) struct Packet {
+    pub link_address: [u8; 6],
+    /// From the network header on.
+    pub bytes: Vec<u8>,
+    pub network_header_bytes: usize,
+    /// With link headers too.
+    pub bytes_on_air: usize,
+}
+
+impl Packet {
+    /// The secured message and trailer, or a trailer alone.
+    pub(crate) fn secured(&self) -> &[u8] {
+        &self.bytes[self.network_header_bytes..]
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    Honest,
+    /// A forger, under a ticket that it made with the authority's broken key.
+    Minter,
+    /// A forger, under a real ticket whose key it broke.
+    Thief,
+}
+
+pub(crate) enum Happening {
+    Signed {
+        message: u64,
+    },
+    /// A receiver has post-quantum protection for a ticket.
+    TicketProtected {
+        receiver: usize,
+        ticket: u32,
+    },
+    /// An acceptance, a later rise in protection, or a rejection.
+    Verdict {
+        receiver: usize,
+        message: u64,
+        outcome: Result<Level, Cause>,
+        work: Work,
+    },
+}
+
+/// The time that the verifications behind a verdict took, one after the other.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Work {
+    pub waiting: Nanos,
+    pub verifying: Nanos,
+}
+
+/// Totals over the whole run, warm-up included.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Effort {
+    pub pseudonym_changes: u64,
+    pub processor_time: u128,
+}

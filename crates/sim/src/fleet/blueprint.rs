@@ -1,0 +1,138 @@
+//! How the vehicles of one suite are equipped: their tickets, trust, settings and speed.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use postroad_station::{
+    self as station, Credentials, Policy, Receiver, Sender, SenderConfig, Suite, TrustStore,
+};
+use postroad_wire::attestation::RequiredFrom;
+
+use super::costs::Costs;
+use super::issuer::{Issuer, TicketKind};
+use super::{FrameLimit, calendar_time};
+use crate::error::Error;
+use crate::results::Role;
+use crate::scenario::{Scenario, Schedule, Split};
+use crate::time;
+
+type Files = Vec<(String, Vec<u8>)>;
+
+pub(crate) struct Blueprint {
+    pub suite: Suite,
+    pub costs: Costs,
+    pub limit: FrameLimit,
+    /// What upgraded vehicles trust.
+    pub trust_files: Files,
+    issuer: Issuer,
+    upgraded_trust: TrustStore,
+    legacy_trust: TrustStore,
+    sender_config: SenderConfig,
+}
+
+impl Blueprint {
+    pub(crate) fn new(scenario: &Scenario, suite: Suite, limit: FrameLimit) -> Result<Self, Error> {
+        let costs = Costs::new(scenario, suite)?;
+        let issuer = Issuer::new(suite).map_err(|cause| failure(suite, cause))?;
+        let mut trust_files = issuer.upgraded.trust_files();
+        let todays_files = issuer.legacy.trust_files().into_iter();
+        let todays_files: Files = todays_files
+            .map(|(name, bytes)| (format!("legacy-{name}"), bytes))
+            .collect();
+        if scenario.legacy_share > 0.0 {
+            trust_files.extend(todays_files.iter().cloned());
+        }
+        // A legacy vehicle can be given the new roots only if they are standard certificates.
+        let readable = if suite.is_compatible() {
+            &trust_files
+        } else {
+            &todays_files
+        };
+        let legacy_trust = trust(readable.iter().filter(|(name, _)| name.ends_with(".oer")));
+        Ok(Self {
+            suite,
+            costs,
+            limit,
+            issuer,
+            upgraded_trust: trust(&trust_files),
+            legacy_trust,
+            trust_files,
+            sender_config: sender_config(scenario, limit),
+        })
+    }
+
+    pub(super) fn ticket(&self, role: Role, number: u32) -> Result<Credentials, Error> {
+        let kind = match role {
+            Role::Upgraded => TicketKind::Upgraded,
+            Role::Legacy => TicketKind::Legacy,
+            Role::Forger => TicketKind::Minted,
+        };
+        self.issuer
+            .ticket(kind, number)
+            .map_err(|cause| self.failure(cause))
+    }
+
+    pub(super) fn sender(&self, credentials: Credentials) -> Result<Sender, Error> {
+        Sender::new(credentials, self.sender_config.clone()).map_err(|cause| self.failure(cause))
+    }
+
+    pub(super) fn receiver(&self, role: Role, scenario: &Scenario) -> Receiver {
+        let mut policy = Policy::default();
+        if role == Role::Legacy {
+            policy.legacy = true;
+            return Receiver::new(self.legacy_trust.clone(), policy);
+        }
+        let security = &scenario.security;
+        // A forger does not judge messages. It listens so that it can answer requests for its ticket.
+        if role == Role::Upgraded {
+            policy.require = security.require.into();
+            policy.required_from = security.required_from_s.map(|seconds| RequiredFrom {
+                time: calendar_time(time::from_seconds(seconds.ceil())).to_time32(),
+                protection: security
+                    .required_level
+                    .map_or(self.suite.protection(), Into::into),
+            });
+        }
+        Receiver::new(self.upgraded_trust.clone(), policy)
+    }
+
+    pub(super) fn failure(&self, cause: impl Display) -> Error {
+        failure(self.suite, cause)
+    }
+}
+
+fn failure(suite: Suite, cause: impl Display) -> Error {
+    Error::Stack {
+        suite: suite.to_string(),
+        cause: cause.to_string(),
+    }
+}
+
+fn trust<'a>(files: impl IntoIterator<Item = &'a (String, Vec<u8>)>) -> TrustStore {
+    let mut store = TrustStore::new();
+    store.add_all(files.into_iter().map(|(_, bytes)| bytes.as_slice()));
+    store
+}
+
+fn sender_config(scenario: &Scenario, limit: FrameLimit) -> SenderConfig {
+    let mut config = SenderConfig::default();
+    config.mtu = limit.secured_bytes;
+    config.split = scenario.split.map_or(config.split, |split| match split {
+        Split::Plain => station::Split::Plain,
+        Split::Structured => station::Split::Structured,
+        Split::Coded => station::Split::Coded,
+    });
+    config.schedule = match scenario.schedule {
+        Schedule::Continuous => station::Schedule::Continuous,
+        Schedule::Periodic => station::Schedule::Periodic,
+        Schedule::Adaptive => station::Schedule::Adaptive,
+    };
+    let security = &scenario.security;
+    config.redundancy_percent = (security.redundancy * 100.0).round() as u16;
+    config.repeat_message = security.repeat_message;
+    config.certificate_interval = Duration::from_secs_f64(security.certificate_interval_s);
+    config.answer_interval = security
+        .answer_interval_s
+        .map_or(config.answer_interval, Duration::from_secs_f64);
+    config
+}

@@ -1,0 +1,85 @@
+//! How long a vehicle's cores take to sign and to verify.
+
+use postroad_crypto::SignatureAlgorithm;
+use postroad_model::device::Device;
+use postroad_station::key::catalogue_entry;
+use postroad_station::{Credentials, Mode, Suite};
+
+use crate::error::Error;
+use crate::scenario::{Scenario, SettingError};
+use crate::time::{MICROSECOND, Nanos};
+
+/// The one built-in profile that has every algorithm.
+pub(crate) const DEFAULT_DEVICE: &str = "epyc-zen3";
+
+pub(crate) struct Costs {
+    pub device: String,
+    /// Algorithms that sign messages here, and for which the profile has no signing time.
+    pub unknown_signing: Vec<SignatureAlgorithm>,
+    ecdsa: Cost,
+    post_quantum: Cost,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    sign: Nanos,
+    verify: Nanos,
+}
+
+impl Costs {
+    pub(crate) fn new(scenario: &Scenario, suite: Suite) -> Result<Self, Error> {
+        let name = scenario.device.as_deref().unwrap_or(DEFAULT_DEVICE);
+        let device = Device::load(name).map_err(Error::Device)?;
+        let mut unknown_signing = Vec::new();
+        let mut cost = |algorithm, signs_messages: bool| {
+            let Some(verify) = device.verify_us(algorithm, scenario.payload) else {
+                let problem = format!(
+                    "{:?} has no time for verifying {algorithm}, which {suite} needs: add one to the profile, or use {DEFAULT_DEVICE}",
+                    device.name
+                );
+                return Err(SettingError::new("device", problem));
+            };
+            let sign = device.sign_us(algorithm, scenario.payload);
+            unknown_signing.extend((sign.is_none() && signs_messages).then_some(algorithm));
+            // An hour is as good as for ever, and keeps sums of times from overflowing.
+            let nanos = |micros: f64| (micros.min(3.6e9) * MICROSECOND as f64) as Nanos;
+            Ok(Cost {
+                sign: nanos(sign.unwrap_or(0.0)),
+                verify: nanos(verify),
+            })
+        };
+        let ecdsa = cost(SignatureAlgorithm::EcdsaP256, suite.mode() != Mode::Pure)?;
+        let signs_messages = matches!(suite.mode(), Mode::Hybrid | Mode::Pure);
+        let post_quantum = suite
+            .algorithm()
+            .map(|algorithm| cost(catalogue_entry(algorithm), signs_messages));
+        let post_quantum = post_quantum.transpose()?.unwrap_or_default();
+        Ok(Self {
+            device: device.name,
+            unknown_signing,
+            ecdsa,
+            post_quantum,
+        })
+    }
+
+    /// Of one message: its signature, and then its co-signature on the same core.
+    pub(super) fn signing(&self, credentials: &Credentials) -> Nanos {
+        let keys = [Some(credentials.key()), credentials.co_signing_key()];
+        keys.into_iter()
+            .flatten()
+            .map(|key| self.of(key.algorithm()).sign)
+            .sum()
+    }
+
+    pub(super) fn verifying(&self, algorithm: SignatureAlgorithm) -> Nanos {
+        self.of(algorithm).verify
+    }
+
+    fn of(&self, algorithm: SignatureAlgorithm) -> Cost {
+        if algorithm.is_ecdsa() {
+            self.ecdsa
+        } else {
+            self.post_quantum
+        }
+    }
+}

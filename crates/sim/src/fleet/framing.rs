@@ -1,0 +1,218 @@
+//! What surrounds a secured message: a CAM inside it, GeoNetworking or WSMP around it.
+
+use std::time::Duration;
+
+use postroad_capture::Network;
+use postroad_station::Transmission;
+use postroad_wire::cam::Cam;
+use postroad_wire::geonet::{self, PositionVector};
+use postroad_wire::trailer::is_continuation;
+use postroad_wire::{Location, Psid, Time64, wsmp};
+
+use super::{Author, Outbound, Packet};
+use crate::mobility::VehicleState;
+use crate::radio::Framing;
+use crate::results::ByteShares;
+use crate::scenario::{Scenario, SettingError};
+use crate::time::Nanos;
+
+/// Every run starts at 2026-01-01 12:00:00 UTC: 8036.5 days and five leap seconds after 2004 began.
+const START: Time64 = Time64((8036 * 86_400 + 43_200 + 5) * 1_000_000);
+const METRES_PER_DEGREE: f64 = 111_195.0;
+
+/// Below this a frame is mostly headers.
+const SMALLEST_LIMIT_BYTES: usize = 100;
+
+pub(crate) fn calendar_time(now: Nanos) -> Time64 {
+    START + Duration::from_nanos(now)
+}
+
+/// The inverse of [`calendar_time`].
+pub(super) fn run_time(time: Time64) -> Nanos {
+    Nanos::try_from(time.since(START).as_nanos()).unwrap_or(Nanos::MAX)
+}
+
+/// The limit on a secured message with its trailer: the user's, as far as the radio allows.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct FrameLimit {
+    pub framing: Framing,
+    pub secured_bytes: usize,
+}
+
+impl FrameLimit {
+    pub(crate) fn new(scenario: &Scenario, framing: Framing) -> Result<Self, SettingError> {
+        let body = framing
+            .largest_frame_bytes
+            .saturating_sub(framing.link_header_bytes);
+        let radio = scenario.radio;
+        if let Some(raw) = scenario.raw_frames {
+            let most = scenario.mtu.map_or(body, |mtu| mtu.min(body));
+            if raw.bytes > most {
+                let problem =
+                    format!("is {raw}, but a frame of {radio} holds at most {most} bytes here");
+                return Err(SettingError::new("raw_frames", problem));
+            }
+            let secured_bytes = scenario
+                .mtu
+                .unwrap_or(framing.usual_limit_bytes)
+                .max(raw.bytes)
+                .min(most);
+            return Ok(Self {
+                framing,
+                secured_bytes,
+            });
+        }
+        let room = match framing.network {
+            // A continuation frame has all its headers outside.
+            Network::GeoNetworking => {
+                body.saturating_sub(geonet::BASIC_HEADER_LEN + geonet::SINGLE_HOP_HEADERS_LEN)
+            }
+            Network::Wsmp => body
+                .saturating_sub(wsmp::header_len(Psid::CAM, wsmp::MAX_DATA_LEN))
+                .min(wsmp::MAX_DATA_LEN),
+        };
+        if room < SMALLEST_LIMIT_BYTES {
+            let key = if radio.is_sidelink() {
+                "sidelink.mcs"
+            } else {
+                "etsi.max_frame_ms"
+            };
+            return Err(SettingError::new(
+                key,
+                format!("leaves only {room} bytes in a frame: raise it"),
+            ));
+        }
+        let secured_bytes = scenario.mtu.unwrap_or(framing.usual_limit_bytes).min(room);
+        Ok(Self {
+            framing,
+            secured_bytes,
+        })
+    }
+}
+
+/// A sender at one moment, under one pseudonym.
+pub(super) struct Beacon {
+    framing: Framing,
+    link_address: [u8; 6],
+    source: PositionVector,
+    cam: Cam,
+}
+
+impl Beacon {
+    /// `pseudonym` is random, and gives the link address and the station id.
+    pub(super) fn new(
+        framing: Framing,
+        pseudonym: u64,
+        state: VehicleState,
+        location: Location,
+        now: Time64,
+    ) -> Self {
+        let [a, b, c, d, e, ..] = pseudonym.to_be_bytes();
+        // Locally administered, and not a group.
+        let link_address = [0x02, a, b, c, d, e];
+        let speed_cm_s = (state.speed_mps.abs() * 100.0).min(16_382.0);
+        let heading = (state.heading_degrees.rem_euclid(360.0) * 10.0) as u16 % 3600;
+        let mut source = PositionVector::new(link_address, now, location);
+        (source.speed_cm_s, source.heading_decidegrees) = (speed_cm_s as i16, heading);
+        let mut cam = Cam::new(pseudonym as u32, now, location);
+        (cam.speed_cm_s, cam.heading_decidegrees) = (Some(speed_cm_s as u16), Some(heading));
+        Self {
+            framing,
+            link_address,
+            source,
+            cam,
+        }
+    }
+
+    /// What is signed.
+    pub(super) fn payload(&self, body_bytes: usize) -> Vec<u8> {
+        let body = self.cam.encode(body_bytes);
+        match self.framing.network {
+            Network::GeoNetworking => geonet::single_hop(&self.source, geonet::CAM_PORT, &body),
+            Network::Wsmp => body,
+        }
+    }
+
+    pub(super) fn wrap(&self, transmission: &Transmission, author: Author) -> Outbound {
+        let packets: Vec<_> = transmission
+            .frames
+            .iter()
+            .map(|frame| self.packet(frame))
+            .collect();
+        let outer_headers: usize = packets
+            .iter()
+            .map(|packet| packet.bytes_on_air - packet.secured().len())
+            .sum();
+        let signed_headers = match self.framing.network {
+            Network::GeoNetworking => geonet::SINGLE_HOP_HEADERS_LEN,
+            Network::Wsmp => 0,
+        };
+        let sizes = transmission.sizes;
+        Outbound {
+            packets,
+            message_frames: transmission.message_frames,
+            bytes: ByteShares {
+                headers: (outer_headers + signed_headers) as u64,
+                payload: (sizes.payload - signed_headers) as u64,
+                envelope: (sizes.headers + sizes.splitting) as u64,
+                certificates: sizes.certificate as u64,
+                signatures: sizes.signature as u64,
+                co_signatures: sizes.co_signature as u64,
+                attestations: sizes.attestation as u64,
+            },
+            author,
+        }
+    }
+
+    fn packet(&self, secured: &[u8]) -> Packet {
+        let wsmp = |psid| wsmp::encode(psid, secured).expect("the frame limit is within WSMP's");
+        let bytes = match (self.framing.network, is_continuation(secured)) {
+            (Network::GeoNetworking, false) => geonet::secured_packet(secured),
+            (Network::GeoNetworking, true) => geonet::continuation_packet(&self.source, secured),
+            (Network::Wsmp, false) => wsmp(Psid::CAM),
+            (Network::Wsmp, true) => wsmp(wsmp::CONTINUATION_PSID),
+        };
+        Packet {
+            link_address: self.link_address,
+            network_header_bytes: bytes.len() - secured.len(),
+            bytes_on_air: bytes.len() + self.framing.link_header_bytes,
+            bytes,
+        }
+    }
+}
+
+/// Lays the simulated plane on the globe.
+pub(super) struct Map {
+    origin: (f64, f64),
+    metres_per_degree_east: f64,
+}
+
+impl Map {
+    pub(super) fn new(origin: (f64, f64)) -> Self {
+        let metres_per_degree_east = METRES_PER_DEGREE * origin.0.to_radians().cos().max(1e-6);
+        Self {
+            origin,
+            metres_per_degree_east,
+        }
+    }
+
+    pub(super) fn location(&self, state: VehicleState) -> Location {
+        let latitude = (self.origin.0 + state.y_m / METRES_PER_DEGREE).clamp(-90.0, 90.0);
+        let longitude = self.origin.1 + state.x_m / self.metres_per_degree_east;
+        let longitude = 180.0 - (180.0 - longitude).rem_euclid(360.0);
+        Location {
+            latitude: (latitude * 1e7) as i32,
+            longitude: (longitude * 1e7) as i32,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_start_at_the_documented_time() {
+        assert_eq!(calendar_time(0), "2026-01-01T12:00:00Z".parse().unwrap());
+    }
+}

@@ -1,0 +1,93 @@
+//! The authorities of one suite, and the tickets that they have issued. All runs share them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+
+use postroad_pki::{Error, TestPki};
+use postroad_station::signing::hashed_id8;
+use postroad_station::{Certified, Credentials, Mode, Suite};
+use postroad_wire::HashedId3;
+
+use super::calendar_time;
+
+pub(super) struct Issuer {
+    suite: Suite,
+    pub upgraded: TestPki,
+    /// Today's PKI, which has no post-quantum keys.
+    pub legacy: TestPki,
+    issued: Mutex<Issued>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum TicketKind {
+    Upgraded,
+    Legacy,
+    Minted,
+}
+
+#[derive(Default)]
+struct Issued {
+    tickets: BTreeMap<(TicketKind, u32), Credentials>,
+    short_ids: BTreeSet<HashedId3>,
+}
+
+impl Issuer {
+    pub(super) fn new(suite: Suite) -> Result<Self, Error> {
+        let [upgraded, legacy] =
+            [suite, Suite::CLASSICAL].map(|suite| TestPki::new(suite, calendar_time(0)));
+        let (upgraded, legacy) = (upgraded?, legacy?);
+        let authorities = [&upgraded, &legacy]
+            .into_iter()
+            .flat_map(|pki| [&pki.root, &pki.authorisation]);
+        let issued = Issued {
+            short_ids: authorities.map(|authority| authority.id().into()).collect(),
+            ..Issued::default()
+        };
+        Ok(Self {
+            suite,
+            upgraded,
+            legacy,
+            issued: Mutex::new(issued),
+        })
+    }
+
+    /// Issues a ticket when it is first asked for.
+    pub(super) fn ticket(&self, kind: TicketKind, number: u32) -> Result<Credentials, Error> {
+        let mut issued = self.issued.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            if let Some(ticket) = issued.tickets.get(&(kind, number)) {
+                return Ok(ticket.clone());
+            }
+            let ticket = match kind {
+                TicketKind::Upgraded => self.upgraded.ticket(),
+                TicketKind::Legacy => self.legacy.ticket(),
+                TicketKind::Minted => self.mint(),
+            }?;
+            // Requests name a ticket by three bytes. A chance match would make results depend on keys.
+            if issued.short_ids.insert(hashed_id8(ticket.ticket()).into()) {
+                issued.tickets.insert((kind, number), ticket);
+            }
+        }
+    }
+
+    /// A ticket signed with an authority's ECDSA key alone. Under `pure` only today's PKI has one.
+    fn mint(&self) -> Result<Credentials, Error> {
+        let pki = if self.suite.mode() == Mode::Pure {
+            &self.legacy
+        } else {
+            &self.upgraded
+        };
+        let pattern = self.legacy.ticket()?;
+        let certificate = pki.authorisation.sign_certificate(pattern.ticket().tbs())?;
+        let ticket = Certified {
+            certificate,
+            attestation: None,
+        };
+        Ok(Credentials::new(
+            ticket,
+            pattern.key().clone(),
+            None,
+            vec![pki.authorisation.certified()],
+        )?)
+    }
+}

@@ -1,0 +1,70 @@
+//! One vehicle's cores, and the queue before them.
+
+use std::collections::VecDeque;
+
+use postroad_station::job::Outcome;
+
+use super::Work;
+use crate::scenario::Processing;
+use crate::time::Nanos;
+
+pub(super) struct Processor {
+    free_cores: usize,
+    queue_limit: usize,
+    queue: VecDeque<Task>,
+    pub busy_time: Nanos,
+}
+
+pub(super) struct Task {
+    pub purpose: Purpose,
+    pub cost: Nanos,
+    pub queued_at: Nanos,
+}
+
+pub(super) enum Purpose {
+    Sign {
+        message: u64,
+    },
+    Verify {
+        outcome: Outcome,
+        /// Of the verifications that had to finish before this one could be asked for.
+        earlier: Work,
+    },
+}
+
+impl Processor {
+    pub(super) fn new(settings: &Processing) -> Self {
+        Self {
+            free_cores: settings.cores,
+            queue_limit: settings.queue,
+            queue: VecDeque::new(),
+            busy_time: 0,
+        }
+    }
+
+    /// Whether another verification would have to be dropped.
+    pub(super) fn is_full(&self) -> bool {
+        self.free_cores == 0 && self.queue.len() >= self.queue_limit
+    }
+
+    /// Returns the task if a core starts on it at once. Signing goes ahead of what is waiting.
+    pub(super) fn submit(&mut self, task: Task) -> Option<Task> {
+        self.busy_time += task.cost;
+        if self.free_cores > 0 {
+            self.free_cores -= 1;
+            return Some(task);
+        }
+        match task.purpose {
+            Purpose::Sign { .. } => self.queue.push_front(task),
+            Purpose::Verify { .. } => self.queue.push_back(task),
+        }
+        None
+    }
+
+    /// A core has finished. Returns the task that it starts next.
+    pub(super) fn finish(&mut self) -> Option<Task> {
+        let next = self.queue.pop_front();
+        self.free_cores += usize::from(next.is_none());
+        next
+    }
+}

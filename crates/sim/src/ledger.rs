@@ -1,0 +1,274 @@
+//! The bookkeeping of one run: every message is followed until each of its deliveries has an end.
+
+mod encounters;
+mod playback;
+mod record;
+mod tally;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+pub(crate) use tally::{Bin, Latency, Tally};
+
+use self::encounters::Encounters;
+use self::playback::Recorder;
+use self::record::{Delivery, Record};
+use crate::engine::Setup;
+use crate::fleet::{Author, Effort, Fleet, Outbound, Work};
+use crate::radio::{Frame, Medium};
+use crate::results::{Cause, Role};
+use crate::scenario::{Level, Measure};
+use crate::time::Nanos;
+use crate::world::World;
+
+pub(crate) struct Ledger {
+    measure: Measure,
+    /// The x of the vehicles that count towards ratios.
+    zone: Range<f64>,
+    period: Range<Nanos>,
+    best: Option<Level>,
+    roles: Vec<Role>,
+    honest_on_the_road: u64,
+    /// By message number, from `first_record`. Closed ones are `None`.
+    records: VecDeque<Option<Record>>,
+    first_record: u64,
+    /// When the channel was last measured, and each vehicle's busy time then.
+    last_measured: (Nanos, Vec<Nanos>),
+    encounters: Encounters,
+    recorder: Option<Recorder>,
+    tally: Tally,
+}
+
+impl Ledger {
+    pub(crate) fn new(setup: &Setup<'_>, roles: Vec<Role>, period: Range<Nanos>) -> Self {
+        let measure = setup.scenario.measure.clone();
+        let length_m = setup.scenario.road.length_m;
+        let zone = measure.zone.filter(|_| setup.scenario.trace.is_none());
+        Self {
+            zone: zone.map_or(f64::MIN..f64::MAX, |[from, to]| {
+                from * length_m..to * length_m
+            }),
+            best: setup.best,
+            honest_on_the_road: 0,
+            records: VecDeque::new(),
+            first_record: 0,
+            last_measured: (0, vec![0; roles.len()]),
+            encounters: Encounters::new(&measure, roles.len()),
+            recorder: (setup.records_playback)
+                .then(|| Recorder::new(&*setup.mobility, &roles, &period)),
+            tally: Tally::new(&measure, &roles, period.end - period.start),
+            measure,
+            roles,
+            period,
+        }
+    }
+
+    /// Starts following a message, and gives it its number.
+    pub(crate) fn open(
+        &mut self,
+        sender: usize,
+        ticket: Option<u32>,
+        now: Nanos,
+        world: &World,
+    ) -> u64 {
+        let origin = world.position(sender).unwrap_or_default();
+        let mut record = Record::new(sender, ticket, now);
+        record.audience = self.honest_on_the_road.saturating_sub(1);
+        world.for_each_neighbour(sender, self.measure.range_m, |other| {
+            if self.roles[other.vehicle] != Role::Forger {
+                let counts =
+                    self.zone.contains(&origin[0]) && self.zone.contains(&other.position[0]);
+                record.deliveries.push(Delivery::new(
+                    other.vehicle,
+                    Some(other.distance_m),
+                    counts,
+                ));
+            }
+        });
+        record
+            .deliveries
+            .sort_unstable_by_key(|delivery| delivery.receiver);
+        record.deliveries.shrink_to_fit();
+        // A ticket that is new at this turn is near from now, and not only from the next survey.
+        if let Some(ticket) = ticket {
+            self.encounters
+                .show_ticket(ticket, sender, world, |other| self.roles[other], now);
+        }
+        self.records.push_back(Some(record));
+        self.first_record + self.records.len() as u64 - 1
+    }
+
+    pub(crate) fn skip(&mut self, message: u64, cause: Cause, now: Nanos) {
+        if let Some(record) = self.record(message) {
+            record.skipped = Some(cause);
+            record.sent_at = Some(now);
+        }
+    }
+
+    pub(crate) fn compose(&mut self, message: u64, outbound: &Outbound) {
+        if let Some(record) = self.record(message) {
+            record.describe(outbound);
+        }
+    }
+
+    pub(crate) fn sign(&mut self, message: u64, now: Nanos) {
+        if let Some(record) = self.record(message) {
+            record.signed_at = now;
+        }
+    }
+
+    pub(crate) fn drop_frame(&mut self, frame: Frame) {
+        if let Some(record) = self.record(frame.message) {
+            record.drop_frame(frame);
+        }
+    }
+
+    pub(crate) fn send_frame(&mut self, frame: Frame, on_air: Range<Nanos>, airtime: Nanos) {
+        if let Some(record) = self.record(frame.message) {
+            record.first_frame.get_or_insert(on_air);
+            record.frames_sent += 1;
+            record.airtime += airtime;
+        }
+    }
+
+    pub(crate) fn finish_sending(&mut self, message: u64, now: Nanos) {
+        if let Some(record) = self.record(message) {
+            record.sent_at = Some(now);
+        }
+    }
+
+    /// Notes what became of a frame at one vehicle's radio.
+    pub(crate) fn receive(
+        &mut self,
+        frame: Frame,
+        receiver: usize,
+        outcome: Result<(), Cause>,
+        now: Nanos,
+        world: &World,
+    ) {
+        let (role, is_raw) = (self.roles[receiver], self.best.is_none());
+        let Some(record) = self.record(frame.message).filter(|_| role != Role::Forger) else {
+            return;
+        };
+        let may_join = outcome.is_ok() && world.is_present_since(receiver, record.made_at);
+        let is_whole = record.receive(frame, receiver, outcome, may_join);
+        if let Some(ticket) = record
+            .ticket
+            .filter(|_| outcome.is_ok() && role == Role::Upgraded)
+        {
+            self.encounters.hear(ticket, receiver, now);
+        }
+        if is_raw && is_whole {
+            self.judge(
+                frame.message,
+                receiver,
+                Ok(Level::Classical),
+                Work::default(),
+                now,
+            );
+        }
+    }
+
+    pub(crate) fn protect(&mut self, ticket: u32, receiver: usize, now: Nanos) {
+        self.encounters.protect(ticket, receiver, now);
+    }
+
+    /// Notes a Receiver's verdict.
+    pub(crate) fn judge(
+        &mut self,
+        message: u64,
+        receiver: usize,
+        outcome: Result<Level, Cause>,
+        work: Work,
+        now: Nanos,
+    ) {
+        let index = message.checked_sub(self.first_record);
+        let Some(Some(record)) = index.and_then(|index| self.records.get_mut(index as usize))
+        else {
+            return;
+        };
+
+        let Some((before, after)) = record.judge(receiver, outcome) else {
+            return;
+        };
+        if record.author == Author::Honest && self.period.contains(&record.made_at) {
+            let stages = record.stages(work, now);
+            if before.is_none() {
+                self.tally.latency.add(stages);
+            }
+            if Some(after) >= self.best && before < self.best.max(Some(Level::Classical)) {
+                self.tally.protected_latency.add(stages);
+            }
+        }
+    }
+
+    /// Adds up how busy the channel has been since the last call.
+    pub(crate) fn measure_channel(&mut self, world: &World, medium: &dyn Medium, now: Nanos) {
+        let (then, busy_times) = &mut self.last_measured;
+        for (vehicle, before) in busy_times.iter_mut().enumerate() {
+            let busy = medium.busy_time(vehicle, now);
+            if let Some([x, _]) = world.position(vehicle) {
+                self.tally.vehicle_time += u128::from(now - *then);
+                if self.period.contains(then) && self.zone.contains(&x) {
+                    self.tally.busy_time += u128::from(busy - *before);
+                    self.tally.listening_time += u128::from(now - *then);
+                }
+            }
+            *before = busy;
+        }
+        *then = now;
+    }
+
+    /// Notes who is where, after the vehicles have moved.
+    pub(crate) fn survey(&mut self, world: &World, fleet: &dyn Fleet, now: Nanos) {
+        let is_honest = |&vehicle: &usize| {
+            self.roles[vehicle] != Role::Forger && world.state(vehicle).is_some()
+        };
+        self.honest_on_the_road = (0..world.vehicles()).filter(is_honest).count() as u64;
+        self.encounters.survey(world, fleet, now, &mut self.tally);
+    }
+
+    /// Closes the messages about which no more news can come, so that memory does not grow with time.
+    pub(crate) fn close_settled(&mut self, now: Nanos) {
+        for index in 0..self.records.len() {
+            let best = self.best.unwrap_or(Level::Classical);
+            if let Some(record) = self.records[index].take_if(|record| record.is_settled(best, now))
+            {
+                self.close(&record);
+            }
+        }
+        while self.records.front().is_some_and(Option::is_none) {
+            self.records.pop_front();
+            self.first_record += 1;
+        }
+    }
+
+    pub(crate) fn finish(mut self, effort: Effort) -> Tally {
+        for record in std::mem::take(&mut self.records).into_iter().flatten() {
+            self.close(&record);
+        }
+        self.encounters.finish(self.period.end, &mut self.tally);
+        self.tally.effort = effort;
+        self.tally.playback = self.recorder.map(Recorder::finish);
+        self.tally
+    }
+
+    fn close(&mut self, record: &Record) {
+        if self.period.contains(&record.made_at) {
+            self.tally.add(
+                record,
+                &self.roles,
+                &self.measure,
+                self.best.unwrap_or(Level::Classical),
+            );
+            if let Some(recorder) = &mut self.recorder {
+                recorder.add(record);
+            }
+        }
+    }
+
+    fn record(&mut self, message: u64) -> Option<&mut Record> {
+        let index = message.checked_sub(self.first_record)?;
+        self.records.get_mut(index as usize)?.as_mut()
+    }
+}

@@ -1,0 +1,132 @@
+//! Pairs over time: how long vehicles stay in contact, and how soon a ticket becomes protected.
+
+use std::collections::BTreeMap;
+
+use super::Tally;
+use crate::fleet::Fleet;
+use crate::results::Role;
+use crate::scenario::Measure;
+use crate::time::Nanos;
+use crate::world::World;
+
+pub(super) struct Encounters {
+    contact_m: f64,
+    near_m: f64,
+    /// For each vehicle, those with higher numbers that are in contact, in order, and since when.
+    contacts: Vec<Vec<(u32, Nanos)>>,
+    /// For each receiver, by ticket.
+    tickets: Vec<BTreeMap<u32, Acquaintance>>,
+}
+
+/// When a receiver first heard a ticket, had it near, and had it with post-quantum protection.
+#[derive(Default)]
+struct Acquaintance {
+    heard: Option<Nanos>,
+    near: Option<Nanos>,
+    protected: Option<Nanos>,
+}
+
+impl Encounters {
+    pub(super) fn new(measure: &Measure, vehicles: usize) -> Self {
+        Self {
+            contact_m: measure.delivery_range_m,
+            near_m: measure.near_m,
+            contacts: vec![Vec::new(); vehicles],
+            tickets: (0..vehicles).map(|_| BTreeMap::new()).collect(),
+        }
+    }
+
+    pub(super) fn hear(&mut self, ticket: u32, receiver: usize, now: Nanos) {
+        self.tickets[receiver]
+            .entry(ticket)
+            .or_default()
+            .heard
+            .get_or_insert(now);
+    }
+
+    pub(super) fn protect(&mut self, ticket: u32, receiver: usize, now: Nanos) {
+        self.tickets[receiver]
+            .entry(ticket)
+            .or_default()
+            .protected
+            .get_or_insert(now);
+    }
+
+    pub(super) fn survey(
+        &mut self,
+        world: &World,
+        fleet: &dyn Fleet,
+        now: Nanos,
+        tally: &mut Tally,
+    ) {
+        for vehicle in 0..world.vehicles() {
+            self.renew_contacts(vehicle, world, now, tally);
+            if let Some(ticket) = fleet.ticket(vehicle) {
+                self.show_ticket(ticket, vehicle, world, |other| fleet.role(other), now);
+            }
+        }
+    }
+
+    /// Notes that a ticket is near to the upgraded vehicles around its holder.
+    pub(super) fn show_ticket(
+        &mut self,
+        ticket: u32,
+        holder: usize,
+        world: &World,
+        role: impl Fn(usize) -> Role,
+        now: Nanos,
+    ) {
+        world.for_each_neighbour(holder, self.near_m, |other| {
+            if role(other.vehicle) == Role::Upgraded {
+                self.tickets[other.vehicle]
+                    .entry(ticket)
+                    .or_default()
+                    .near
+                    .get_or_insert(now);
+            }
+        });
+    }
+
+    fn renew_contacts(&mut self, vehicle: usize, world: &World, now: Nanos, tally: &mut Tally) {
+        let before = std::mem::take(&mut self.contacts[vehicle]);
+        let contacts = &mut self.contacts[vehicle];
+        contacts.reserve(before.len());
+        world.for_each_neighbour(vehicle, self.contact_m, |other| {
+            contacts.extend((other.vehicle > vehicle).then_some((other.vehicle as u32, now)));
+        });
+        contacts.sort_unstable();
+        for (other, since) in before {
+            match contacts.binary_search_by_key(&other, |contact| contact.0) {
+                Ok(index) => contacts[index].1 = since,
+                Err(_) => count_contact(tally, now - since, since == 0),
+            }
+        }
+    }
+
+    pub(super) fn finish(self, end: Nanos, tally: &mut Tally) {
+        for (_, since) in self.contacts.into_iter().flatten() {
+            count_contact(tally, end - since, true);
+        }
+        for pair in self.tickets.into_iter().flat_map(BTreeMap::into_values) {
+            let clocks = [
+                (pair.heard, &mut tally.time_to_pq),
+                (pair.near, &mut tally.time_to_pq_near),
+            ];
+            for (start, histogram) in clocks {
+                match (start, pair.protected) {
+                    (Some(start), Some(protected)) => {
+                        histogram.add(protected.saturating_sub(start))
+                    }
+                    (Some(_), None) => histogram.add_endless(),
+                    (None, _) => {}
+                }
+            }
+        }
+    }
+}
+
+fn count_contact(tally: &mut Tally, duration: Nanos, is_cut_off: bool) {
+    tally.contacts.add(duration);
+    tally.contact_time += u128::from(duration);
+    tally.contacts_cut_off += u64::from(is_cut_off);
+}

@@ -1,0 +1,147 @@
+//! The power at which a frame arrives: path loss, buildings and fading.
+
+use super::linear;
+use crate::random::Random;
+use crate::scenario::{Channel, Fading, PathLoss, Scenario};
+use crate::world::World;
+
+const CARRIER_GHZ: f64 = 5.91;
+const LIGHT_M_PER_S: f64 = 3e8;
+
+pub(super) struct Propagation {
+    channel: Channel,
+    path_loss: PathLoss,
+    fading: Fading,
+    floor_mw: f64,
+    /// Beyond this the mean power is below the floor, so the work per frame is bounded.
+    range_m: f64,
+    random: Random,
+}
+
+impl Propagation {
+    pub(super) fn new(scenario: &Scenario, seed: u64) -> Self {
+        let channel = scenario.channel.clone();
+        let (path_loss, fading) = if scenario.is_sidelink_reference() {
+            (PathLoss::WinnerB1, Fading::LogNormal)
+        } else {
+            (PathLoss::LogDistance, Fading::Nakagami)
+        };
+        let mut propagation = Self {
+            path_loss: channel.path_loss.unwrap_or(path_loss),
+            fading: channel.fading.unwrap_or(fading),
+            floor_mw: linear(channel.ignore_below_dbm),
+            range_m: 1.0,
+            random: Random::new(seed, "fading"),
+            channel,
+        };
+        while propagation.mean_dbm(propagation.range_m) > propagation.channel.ignore_below_dbm {
+            propagation.range_m *= 1.01;
+        }
+        propagation
+    }
+
+    /// Draws the power, in milliwatts, of one frame at every vehicle that it reaches.
+    pub(super) fn spread(&mut self, world: &World, sender: usize) -> Vec<(usize, f64)> {
+        let mut powers = Vec::new();
+        let Some(from) = world.position(sender) else {
+            return powers;
+        };
+        world.for_each_neighbour(sender, self.range_m, |other| {
+            let mut dbm = self.mean_dbm(other.distance_m);
+            if world.mobility().is_obstructed(from, other.position) {
+                dbm -= self.channel.obstruction_db;
+            }
+            let power_mw = (dbm * (std::f64::consts::LN_10 / 10.0)).exp() * self.draw_gain();
+            if power_mw >= self.floor_mw {
+                powers.push((other.vehicle, power_mw));
+            }
+        });
+        powers
+    }
+
+    fn mean_dbm(&self, distance_m: f64) -> f64 {
+        let channel = &self.channel;
+        let loss_db = match self.path_loss {
+            PathLoss::LogDistance => {
+                let decades = distance_m.max(1.0).ln() * std::f64::consts::LOG10_E;
+                channel.reference_loss_db + 10.0 * channel.exponent * decades
+            }
+            PathLoss::WinnerB1 => winner_b1_db(distance_m, channel.antenna_height_m),
+        };
+        channel.tx_power_dbm - loss_db
+    }
+
+    fn draw_gain(&mut self) -> f64 {
+        match self.fading {
+            Fading::None => 1.0,
+            Fading::Nakagami => {
+                gamma(&mut self.random, self.channel.nakagami_m) / self.channel.nakagami_m
+            }
+            Fading::LogNormal => linear(self.channel.shadowing_db * self.random.normal()),
+        }
+    }
+}
+
+/// WINNER+ B1 with line of sight and an environment height of zero.
+fn winner_b1_db(distance_m: f64, height_m: f64) -> f64 {
+    let decades = distance_m.max(3.0).log10();
+    let breakpoint_m = 4.0 * height_m * height_m * CARRIER_GHZ * 1e9 / LIGHT_M_PER_S;
+    let loss = if distance_m < breakpoint_m {
+        22.7 * decades + 27.0 + 20.0 * CARRIER_GHZ.log10()
+    } else {
+        40.0 * decades + 7.56 - 2.0 * 17.3 * height_m.log10() + 2.7 * CARRIER_GHZ.log10()
+    };
+    let free_space = 20.0 * decades + 46.4 + 20.0 * (CARRIER_GHZ / 5.0).log10();
+    loss.max(free_space)
+}
+
+/// A gamma variate of scale 1: the power of a Nakagami-m amplitude, times m.
+fn gamma(random: &mut Random, shape: f64) -> f64 {
+    if shape <= 8.0 && f64::from(shape as u8) == shape {
+        let product: f64 = (0..shape as u8).map(|_| 1.0 - random.unit()).product();
+        return -product.ln();
+    }
+    if shape < 1.0 {
+        return gamma(random, shape + 1.0) * (1.0 - random.unit()).powf(1.0 / shape);
+    }
+    // Marsaglia and Tsang's rejection method.
+    let d = shape - 1.0 / 3.0;
+    loop {
+        let x = random.normal();
+        let v = (1.0 + x / (9.0 * d).sqrt()).powi(3);
+        if v > 0.0 && (1.0 - random.unit()).ln() < 0.5 * x * x + d - d * v + d * v.ln() {
+            return d * v;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::world::tests::parked;
+
+    #[test]
+    fn fading_follows_the_closed_form() {
+        let world = parked(&[[0.0, 0.0], [300.0, 0.0]]);
+        let mut propagation = Propagation::new(&Scenario::default(), 1);
+        let strong = (0..20_000)
+            .flat_map(|_| propagation.spread(&world, 0))
+            .filter(|&(_, power)| power >= linear(-85.0));
+        // The upper tail of a gamma distribution of shape 3.
+        let x = 3.0 * linear(-85.0 - (23.0 - 47.86 - 23.0 * 300f64.log10()));
+        let expected = (-x).exp() * (1.0 + x + x * x / 2.0);
+        assert!((strong.count() as f64 / 20_000.0 - expected).abs() < 0.01);
+    }
+
+    #[test]
+    fn gamma_variates_have_the_right_mean_and_variance() {
+        let mut random = Random::new(1, "test");
+        for shape in [0.5, 1.0, 1.5, 3.0, 20.0] {
+            let draws: Vec<_> = (0..40_000).map(|_| gamma(&mut random, shape)).collect();
+            let mean = draws.iter().sum::<f64>() / 40_000.0;
+            let variance = draws.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / 40_000.0;
+            assert!((mean / shape - 1.0).abs() < 0.03, "{shape}: {mean}");
+            assert!((variance / shape - 1.0).abs() < 0.07, "{shape}: {variance}");
+        }
+    }
+}

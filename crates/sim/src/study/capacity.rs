@@ -1,0 +1,140 @@
+//! The most vehicles on the same road with which a suite still meets a goal.
+//!
+//! The number doubles until the goal is missed, and the gap is then halved until it is within 3%.
+//! This assumes that more vehicles never make things better.
+
+use std::ops::Range;
+
+use super::summary::summarise;
+use super::workers::{Job, Workers};
+use crate::error::Error;
+use crate::results::{Capacity, CapacityTrial, SuiteResult};
+use crate::scenario::{CapacityGoal, Scenario};
+
+const FEWEST_VEHICLES: usize = 2;
+const RESOLUTION: f64 = 0.03;
+/// The number of rounds is not known ahead, so each takes this share of the progress that is left.
+const ROUND_SHARE: f64 = 0.25;
+
+/// Searches for all suites side by side, starting from the results that they already have.
+pub(super) fn search(
+    workers: &Workers<'_, '_>,
+    scenario: &Scenario,
+    goal: &CapacityGoal,
+    results: &mut [SuiteResult],
+    mut span: Range<f64>,
+) -> Result<(), Error> {
+    let mut searches: Vec<_> = results.iter().map(|_| Search::new(goal)).collect();
+    for (search, result) in searches.iter_mut().zip(&*results) {
+        if (FEWEST_VEHICLES..=goal.max_vehicles).contains(&result.vehicles) {
+            search.learn(result);
+        }
+    }
+    loop {
+        let trial = |(load, search): (usize, &Search)| {
+            let vehicles = Some(search.next_number()?);
+            Some((
+                load,
+                Scenario {
+                    vehicles,
+                    ..scenario.clone()
+                },
+            ))
+        };
+        let trials: Vec<_> = searches.iter().enumerate().filter_map(trial).collect();
+        if trials.is_empty() {
+            break;
+        }
+        let jobs: Vec<_> = (trials.iter())
+            .map(|(load, scenario)| Job {
+                load: *load,
+                scenario,
+                is_main: false,
+            })
+            .collect();
+        let round = span.start..span.start + ROUND_SHARE * (span.end - span.start);
+        span.start = round.end;
+        for (job, runs) in jobs.iter().zip(workers.run(&jobs, round)?) {
+            searches[job.load].learn(&summarise(job.scenario, &runs));
+        }
+    }
+    for (result, mut search) in results.iter_mut().zip(searches) {
+        search.found.trials.sort_by_key(|trial| trial.vehicles);
+        result.capacity = Some(search.found);
+    }
+    Ok(())
+}
+
+struct Search {
+    found: Capacity,
+    fewest_missing: Option<usize>,
+}
+
+impl Search {
+    fn new(goal: &CapacityGoal) -> Self {
+        Self {
+            found: Capacity {
+                goal: goal.clone(),
+                ..Capacity::default()
+            },
+            fewest_missing: None,
+        }
+    }
+
+    fn next_number(&self) -> Option<usize> {
+        let (met, most) = (self.found.vehicles, self.found.goal.max_vehicles);
+        match self.fewest_missing {
+            None => (met < most).then(|| (2 * met).clamp(FEWEST_VEHICLES, most)),
+            Some(missing) => {
+                let middle = (met + missing).div_ceil(2).max(FEWEST_VEHICLES);
+                let is_close = (missing - met) as f64 <= RESOLUTION * met as f64;
+                (middle < missing && !is_close).then_some(middle)
+            }
+        }
+    }
+
+    fn learn(&mut self, result: &SuiteResult) {
+        let goal = &self.found.goal;
+        // With nobody in range a figure is missing, and nothing has gone wrong.
+        let misses = [
+            (
+                "delivery",
+                result
+                    .delivery_ratio
+                    .is_some_and(|ratio| ratio < goal.min_delivery),
+            ),
+            (
+                "latency",
+                result
+                    .latency_ms
+                    .p95
+                    .is_some_and(|ms| ms > goal.max_latency_ms),
+            ),
+            (
+                "busy-ratio",
+                result.channel_busy_ratio > goal.max_busy_ratio,
+            ),
+        ];
+        let missed: Vec<String> = misses
+            .iter()
+            .filter(|miss| miss.1)
+            .map(|miss| miss.0.into())
+            .collect();
+        self.found.trials.push(CapacityTrial {
+            vehicles: result.vehicles,
+            delivery_ratio: result.delivery_ratio,
+            latency_p95_ms: result.latency_ms.p95,
+            channel_busy_ratio: result.channel_busy_ratio,
+            met: missed.is_empty(),
+        });
+        if !missed.is_empty() {
+            self.fewest_missing = Some(result.vehicles);
+            self.found.limited_by = missed;
+        } else if result.delivery_ratio.is_none() && self.fewest_missing.is_some() {
+            // A road so empty that nobody meets anybody proves no capacity.
+            self.fewest_missing = Some(self.found.vehicles + 1);
+        } else {
+            self.found.vehicles = result.vehicles;
+        }
+    }
+}

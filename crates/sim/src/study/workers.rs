@@ -1,0 +1,158 @@
+//! Runs on threads. Each run is independent and single-threaded, so threads cannot change a result.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{OnceLock, PoisonError};
+
+use super::{Capture, Study};
+use crate::control::{Control, Progress};
+use crate::engine::Observer;
+use crate::error::Error;
+use crate::fleet::{Packet, calendar_time};
+use crate::ledger::Tally;
+use crate::scenario::Scenario;
+use crate::time::Nanos;
+
+/// A run reports its progress in so many steps.
+const STEPS: usize = 100;
+
+/// One load under one variant of the scenario, to be run `runs` times.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub load: usize,
+    pub scenario: &'a Scenario,
+    /// Whether this is the scenario as the user gave it, which is captured and played back.
+    pub is_main: bool,
+}
+
+pub(super) struct Workers<'a, 'w> {
+    study: &'a Study<'a>,
+    progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
+    cancel: Option<&'a AtomicBool>,
+    capture: Option<&'a Capture<'w>>,
+}
+
+/// The state of one call of [`Workers::run`].
+struct Batch {
+    span: Range<f64>,
+    runs: usize,
+    next: AtomicUsize,
+    steps_done: AtomicUsize,
+    failure: OnceLock<Error>,
+}
+
+impl<'a, 'w> Workers<'a, 'w> {
+    pub(super) fn new(
+        study: &'a Study<'a>,
+        control: &Control<'w>,
+        capture: Option<&'a Capture<'w>>,
+    ) -> Self {
+        Self {
+            study,
+            progress: control.progress,
+            cancel: control.cancel,
+            capture,
+        }
+    }
+
+    /// Gives each job's runs, in order. Progress goes from one end of `span` to the other.
+    pub(super) fn run(&self, jobs: &[Job<'_>], span: Range<f64>) -> Result<Vec<Vec<Tally>>, Error> {
+        let scenario = self.study.scenario;
+        let batch = Batch {
+            span,
+            runs: jobs.len() * scenario.runs,
+            next: AtomicUsize::new(0),
+            steps_done: AtomicUsize::new(0),
+            failure: OnceLock::new(),
+        };
+        let tallies: Vec<_> = (0..batch.runs).map(|_| OnceLock::new()).collect();
+        let work = || {
+            // Later suites tend to be the heavier ones, and should not be left to run alone.
+            while let Some(index) = batch.runs.checked_sub(batch.next.fetch_add(1, Relaxed) + 1) {
+                match self.run_one(&jobs[index / scenario.runs], index % scenario.runs, &batch) {
+                    Ok(tally) => _ = tallies[index].set(tally),
+                    Err(error) => _ = batch.failure.set(error),
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..thread_count(scenario).min(batch.runs) {
+                // If the system refuses a thread, the others do its share.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
+        });
+        if let Some(error) = batch.failure.into_inner() {
+            return Err(error);
+        }
+        let mut tallies = tallies.into_iter().filter_map(OnceLock::into_inner);
+        Ok(jobs
+            .iter()
+            .map(|_| tallies.by_ref().take(scenario.runs).collect())
+            .collect())
+    }
+
+    fn run_one(&self, job: &Job<'_>, run: usize, batch: &Batch) -> Result<Tally, Error> {
+        let mut watch = Watch {
+            workers: self,
+            batch,
+            suite: self.study.loads[job.load].name(),
+            is_captured: job.is_main && run == 0,
+            steps_done: 0,
+        };
+        watch.advance(0.0)?;
+        let tally = self.study.run(job, run, &mut watch)?;
+        watch.advance(1.0)?;
+        Ok(tally)
+    }
+}
+
+pub(super) fn thread_count(scenario: &Scenario) -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    scenario.threads.unwrap_or_else(cores)
+}
+
+struct Watch<'a, 'w> {
+    workers: &'a Workers<'a, 'w>,
+    batch: &'a Batch,
+    suite: String,
+    is_captured: bool,
+    steps_done: usize,
+}
+
+impl Observer for Watch<'_, '_> {
+    fn advance(&mut self, done: f64) -> Result<(), Error> {
+        let batch = self.batch;
+        if batch.failure.get().is_some()
+            || self.workers.cancel.is_some_and(|flag| flag.load(Relaxed))
+        {
+            return Err(Error::Cancelled);
+        }
+        let steps = ((done * STEPS as f64) as usize).saturating_sub(self.steps_done);
+        if let Some(progress) = self.workers.progress.filter(|_| steps > 0) {
+            self.steps_done += steps;
+            let share = (batch.steps_done.fetch_add(steps, Relaxed) + steps) as f64
+                / (batch.runs * STEPS) as f64;
+            progress(Progress {
+                fraction: batch.span.start + share * (batch.span.end - batch.span.start),
+                suite: &self.suite,
+            });
+        }
+        Ok(())
+    }
+
+    fn capture(&mut self, time: Nanos, packet: &Packet) -> Result<(), Error> {
+        let Some(capture) = self.workers.capture.filter(|_| self.is_captured) else {
+            return Ok(());
+        };
+        let network = self.workers.study.limit.framing.network;
+        let mut writer = capture.lock().unwrap_or_else(PoisonError::into_inner);
+        let written = writer.write(
+            calendar_time(time),
+            packet.link_address,
+            network,
+            &packet.bytes,
+        );
+        written.map_err(Error::Capture)
+    }
+}

@@ -1,0 +1,169 @@
+//! Where every vehicle is now, indexed so that finding neighbours does not visit the whole fleet.
+
+use std::sync::Arc;
+
+use crate::mobility::{Mobility, VehicleState};
+use crate::time::{self, MILLISECOND, Nanos};
+
+/// Positions are renewed this often: under two metres at motorway speed.
+pub(crate) const TICK: Nanos = 50 * MILLISECOND;
+
+/// The index cuts the plane into strips of this height, each sorted by x.
+const STRIP_M: f64 = 250.0;
+
+pub(crate) struct World {
+    mobility: Arc<dyn Mobility>,
+    states: Vec<Option<VehicleState>>,
+    arrivals: Vec<Nanos>,
+    index: Vec<Place>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    strip: i64,
+    position: [f64; 2],
+    vehicle: usize,
+}
+
+/// Another vehicle, as seen from one.
+#[derive(Clone, Copy)]
+pub(crate) struct Neighbour {
+    pub vehicle: usize,
+    pub position: [f64; 2],
+    pub distance_m: f64,
+}
+
+impl World {
+    pub(crate) fn new(mobility: Arc<dyn Mobility>) -> Self {
+        let vehicles = mobility.vehicles();
+        let mut world = Self {
+            mobility,
+            states: vec![None; vehicles],
+            arrivals: vec![0; vehicles],
+            index: Vec::new(),
+        };
+        world.move_to(0);
+        world
+    }
+
+    pub(crate) fn move_to(&mut self, now: Nanos) {
+        self.index.clear();
+        for (vehicle, state) in self.states.iter_mut().enumerate() {
+            if state.is_none() {
+                self.arrivals[vehicle] = now;
+            }
+            *state = self.mobility.state(vehicle, time::seconds(now));
+            self.index.extend(state.map(|state| Place {
+                strip: strip(state.y_m),
+                position: [state.x_m, state.y_m],
+                vehicle,
+            }));
+        }
+        self.index.sort_by(|a, b| {
+            let by_x = a.position[0].total_cmp(&b.position[0]);
+            a.strip.cmp(&b.strip).then(by_x)
+        });
+    }
+
+    pub(crate) fn mobility(&self) -> &dyn Mobility {
+        &*self.mobility
+    }
+
+    pub(crate) fn vehicles(&self) -> usize {
+        self.states.len()
+    }
+
+    /// `None` while the vehicle is not on the road.
+    pub(crate) fn state(&self, vehicle: usize) -> Option<VehicleState> {
+        self.states[vehicle]
+    }
+
+    pub(crate) fn position(&self, vehicle: usize) -> Option<[f64; 2]> {
+        self.states[vehicle].map(|state| [state.x_m, state.y_m])
+    }
+
+    /// Whether the vehicle has been on the road from `time` until now.
+    pub(crate) fn is_present_since(&self, vehicle: usize, time: Nanos) -> bool {
+        self.states[vehicle].is_some() && self.arrivals[vehicle] <= time
+    }
+
+    /// Visits the others within `range_m`; none if the vehicle is not on the road.
+    pub(crate) fn for_each_neighbour(
+        &self,
+        vehicle: usize,
+        range_m: f64,
+        mut visit: impl FnMut(Neighbour),
+    ) {
+        let Some([x, y]) = self.position(vehicle) else {
+            return;
+        };
+        // Rounding must not decide about a vehicle that stands exactly at the limit.
+        let range_m = range_m + 1e-6;
+        let (first_strip, last_strip) = (strip(y - range_m), strip(y + range_m));
+        let mut rest = &self.index[self.index.partition_point(|p| p.strip < first_strip)..];
+        while let Some(first) = rest.first().filter(|place| place.strip <= last_strip) {
+            let (row, later) = rest.split_at(rest.partition_point(|p| p.strip == first.strip));
+            rest = later;
+            let row = &row[row.partition_point(|place| place.position[0] < x - range_m)..];
+            for place in row.iter().take_while(|p| p.position[0] <= x + range_m) {
+                let (dx, dy) = (place.position[0] - x, place.position[1] - y);
+                let distance_m = (dx * dx + dy * dy).sqrt();
+                if distance_m <= range_m && place.vehicle != vehicle {
+                    visit(Neighbour {
+                        vehicle: place.vehicle,
+                        position: place.position,
+                        distance_m,
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn strip(y_m: f64) -> i64 {
+    (y_m / STRIP_M).floor() as i64
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    struct Parked(Vec<[f64; 2]>);
+
+    impl Mobility for Parked {
+        fn vehicles(&self) -> usize {
+            self.0.len()
+        }
+
+        fn state(&self, vehicle: usize, _time_s: f64) -> Option<VehicleState> {
+            let [x_m, y_m] = self.0[vehicle];
+            Some(VehicleState {
+                x_m,
+                y_m,
+                ..VehicleState::default()
+            })
+        }
+    }
+
+    pub(crate) fn parked(positions: &[[f64; 2]]) -> World {
+        World::new(Arc::new(Parked(positions.to_vec())))
+    }
+
+    #[test]
+    fn the_index_finds_what_a_full_search_finds() {
+        let mut random = Random::new(1, "test");
+        let places: Vec<_> = (0..300)
+            .map(|_| [(); 2].map(|()| random.between(-1500.0, 1500.0)))
+            .collect();
+        let world = parked(&places);
+        for (vehicle, [x, y]) in places.iter().enumerate() {
+            let mut found = Vec::new();
+            world.for_each_neighbour(vehicle, 620.0, |other| found.push(other.vehicle));
+            found.sort_unstable();
+            let is_near = |&i: &usize| (places[i][0] - x).hypot(places[i][1] - y) <= 620.0;
+            let all = (0..places.len()).filter(|&other| other != vehicle);
+            assert_eq!(found, all.filter(is_near).collect::<Vec<_>>());
+        }
+    }
+}
