@@ -155,10 +155,13 @@ pub(crate) fn capacities(
 /// Without a variance, service is taken as exponential, which errs on the safe side for verification.
 fn best_model(timing: &Timing, cores: NonZeroU32) -> (String, u32, Queue) {
     let mean_s = timing.mean_us / 1e6;
-    let (service, queue) = match timing.spread.variance_us2 {
+    let (service, mut queue) = match timing.spread.variance_us2 {
         Some(variance_us2) => ('G', Queue::general(mean_s, variance_us2 / 1e12)),
         None => ('M', Queue::exponential(mean_s)),
     };
+    if let ('G', Some(p99_us)) = (service, timing.spread.p99_us) {
+        queue = queue.with_service_p99(p99_us / 1e6);
+    }
     (
         format!("M/{service}/{cores}"),
         cores.get(),

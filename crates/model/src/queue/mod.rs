@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 mod tail;
 
-use tail::{ServiceTimes, WaitingTail};
+use tail::{Service, WaitingTail};
 
 /// Cores that serve one queue. Times are in seconds.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,6 +15,8 @@ pub struct Queue {
     mean_service_s: f64,
     /// The variance of the service time over its squared mean: 0 if constant, 1 if exponential.
     variability: f64,
+    /// The distribution that percentiles are taken from.
+    service: Service,
     cores: NonZeroU32,
 }
 
@@ -44,10 +46,21 @@ impl Queue {
 
     /// M/G/1, from the mean and variance of the service time.
     pub fn general(mean_service_s: f64, variance_s2: f64) -> Self {
+        let variability = variance_s2 / (mean_service_s * mean_service_s);
         Self {
             mean_service_s,
-            variability: variance_s2 / (mean_service_s * mean_service_s),
+            variability,
+            service: Service::new(variability, 0.0),
             cores: NonZeroU32::MIN,
+        }
+    }
+
+    /// Sharpens percentiles with the service time's own 99th. Mean and variance alone understate most tails.
+    #[must_use]
+    pub fn with_service_p99(self, p99_s: f64) -> Self {
+        Self {
+            service: Service::with_p99(self.variability, p99_s / self.mean_service_s),
+            ..self
         }
     }
 
@@ -75,12 +88,9 @@ impl Queue {
 
     /// The response time that `share` of all packets stay within, such as 0.99.
     ///
-    /// Service times are taken as gamma distributed, with the queue's mean and variance.
+    /// Service times are taken as a fixed part and a gamma distributed rest, fitted to what is known of them.
     pub fn response_quantile_s(&self, arrivals_per_s: f64, share: f64) -> Result<f64, Overload> {
-        let (service, waiting) = (
-            ServiceTimes::new(self.variability),
-            self.waiting_tail(arrivals_per_s)?,
-        );
+        let (service, waiting) = (self.service.times(), self.waiting_tail(arrivals_per_s)?);
         let too_short = |time: f64| service.late_share(&waiting, time) > 1.0 - share;
         let mut enough = 1.0_f64;
         while enough.is_finite() && too_short(enough) {
@@ -91,7 +101,7 @@ impl Queue {
 
     /// The highest arrival rate at which `share` of all packets are done within the deadline.
     pub fn most_arrivals_per_s(&self, deadline_s: f64, share: f64) -> f64 {
-        let service = ServiceTimes::new(self.variability);
+        let service = self.service.times();
         last_where(self.capacity_per_s(), |arrivals_per_s| {
             self.waiting_tail(arrivals_per_s).is_ok_and(|waiting| {
                 service.late_share(&waiting, deadline_s / self.mean_service_s) <= 1.0 - share
@@ -135,7 +145,7 @@ impl Queue {
         let probability = self.waiting_probability(utilisation);
         Ok(WaitingTail::new(
             utilisation,
-            self.variability,
+            self.service,
             self.core_count(),
             probability,
         ))

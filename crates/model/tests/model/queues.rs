@@ -31,13 +31,15 @@ impl Service {
     }
 
     fn queue(self, cores: u32) -> Queue {
-        let variability = match self {
-            Self::Constant => 0.0,
-            Self::Exponential => 1.0,
-            Self::Erlang => 0.5,
-            Self::Retries => 0.2 * 0.2 * 0.75 / (0.25 * 0.25),
+        let (variance, p99) = match self {
+            Self::Constant => (0.0, 1.0),
+            Self::Exponential => (1.0, 100_f64.ln()),
+            Self::Erlang => (0.5, 3.319),
+            // 17 rounds, as 0.75 to the power 16 is just over 1%.
+            Self::Retries => (0.2 * 0.2 * 0.75 / (0.25 * 0.25), 0.2 + 0.2 * 17.0),
         };
-        Queue::general(MEAN_S, variability * MEAN_S * MEAN_S)
+        Queue::general(MEAN_S, variance * MEAN_S * MEAN_S)
+            .with_service_p99(p99 * MEAN_S)
             .with_cores(NonZeroU32::new(cores).unwrap())
     }
 }
@@ -74,41 +76,29 @@ fn simulate(service: Service, cores: u32, arrivals_per_s: f64) -> Simulated {
     }
 }
 
-const TOLERANCE: f64 = 0.03;
-
-fn assert_close(what: &str, formula: f64, simulated: f64, tolerance: f64) {
+fn assert_close(what: &str, formula: f64, simulated: f64) {
     let error = formula / simulated - 1.0;
     println!("{what}: {:+.1}%", 100.0 * error);
     assert!(
-        error.abs() < tolerance,
+        error.abs() < 0.03,
         "{what}: formula {formula}, simulated {simulated}"
     );
 }
 
-fn assert_formulas_hold(service: Service, p99_tolerance: f64) {
+fn assert_formulas_hold(service: Service) {
     for (cores, utilisation) in [(1, 0.2), (1, 0.7), (2, 0.6), (4, 0.7)] {
         let queue = service.queue(cores);
         let arrivals_per_s = utilisation * queue.capacity_per_s();
         let steady = queue.steady(arrivals_per_s).unwrap();
         let p99_s = queue.response_quantile_s(arrivals_per_s, 0.99).unwrap();
         let simulated = simulate(service, cores, arrivals_per_s);
-        for (figure, formula, simulated, tolerance) in [
-            (
-                "response",
-                steady.response_s,
-                simulated.response_s,
-                TOLERANCE,
-            ),
-            (
-                "length",
-                steady.queue_length,
-                simulated.queue_length,
-                TOLERANCE,
-            ),
-            ("p99", p99_s, simulated.p99_s, p99_tolerance),
+        for (figure, formula, simulated) in [
+            ("response", steady.response_s, simulated.response_s),
+            ("length", steady.queue_length, simulated.queue_length),
+            ("p99", p99_s, simulated.p99_s),
         ] {
             let what = format!("{service:?}, {cores} cores at {utilisation}, {figure}");
-            assert_close(&what, formula, simulated, tolerance);
+            assert_close(&what, formula, simulated);
         }
     }
 }
@@ -116,25 +106,23 @@ fn assert_formulas_hold(service: Service, p99_tolerance: f64) {
 #[test]
 fn gamma_distributed_service_agrees_with_simulation() {
     for service in [Service::Constant, Service::Erlang, Service::Exponential] {
-        assert_formulas_hold(service, TOLERANCE);
+        assert_formulas_hold(service);
     }
 }
 
-/// Mean and variance fix the averages, but not a tail: the p99 errs where service is far from gamma.
 #[test]
 fn service_with_retries_agrees_with_simulation() {
-    assert_formulas_hold(Service::Retries, 0.1);
+    assert_formulas_hold(Service::Retries);
 }
 
 #[test]
 fn the_most_arrivals_just_meet_the_deadline() {
-    for (service, cores) in [(Service::Constant, 1), (Service::Erlang, 2)] {
+    for (service, cores) in [(Service::Constant, 1), (Service::Retries, 2)] {
         let arrivals_per_s = service.queue(cores).most_arrivals_per_s(0.005, 0.99);
         assert_close(
             "deadline",
             0.005,
             simulate(service, cores, arrivals_per_s).p99_s,
-            TOLERANCE,
         );
     }
 }
@@ -176,5 +164,36 @@ fn an_idle_queue_answers_in_the_service_time() {
         let queue = Service::Constant.queue(cores);
         assert_eq!(queue.steady(0.0).unwrap().response_s, MEAN_S);
         assert!((queue.response_quantile_s(0.0, 0.99).unwrap() / MEAN_S - 1.0).abs() < 0.005);
+    }
+}
+
+#[test]
+fn any_figures_that_a_profile_may_hold_give_finite_answers() {
+    for mean_s in [1e-9, 1e-3, 86_400.0] {
+        for (variance_s2, p99_s) in [
+            (0.0, 1e-9),
+            (0.0, 86_400.0),
+            (1e-6, 1e-3),
+            (7e9, 1e-9),
+            (7e9, 86_400.0),
+        ] {
+            for cores in [1, 1024] {
+                let cores = NonZeroU32::new(cores).unwrap();
+                let queue = Queue::general(mean_s, variance_s2)
+                    .with_service_p99(p99_s)
+                    .with_cores(cores);
+                let half = queue.capacity_per_s() / 2.0;
+                let response_s = queue.steady(half).unwrap().response_s;
+                assert!(response_s.is_finite() && response_s >= mean_s, "{queue:?}");
+                assert!(
+                    queue.response_quantile_s(half, 0.99).unwrap().is_finite(),
+                    "{queue:?}"
+                );
+                assert!(
+                    (0.0..queue.capacity_per_s()).contains(&queue.most_arrivals_per_s(0.01, 0.99)),
+                    "{queue:?}"
+                );
+            }
+        }
     }
 }
