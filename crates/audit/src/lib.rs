@@ -1,3 +1,7 @@
 //! Captures through the stack: verify, inspect and migrate.
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
+
+pub mod inspect;
+pub mod migrate;
+pub mod verify;

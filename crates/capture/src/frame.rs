@@ -18,6 +18,8 @@ pub struct Frame {
     /// Bytes captured, all headers included.
     pub len: usize,
     pub network: Option<NetworkHeader>,
+    /// Of an unsecured GeoNetworking packet, the headers that signing would cover: common to BTP.
+    pub inner_headers: Vec<u8>,
     pub body: Body,
 }
 
@@ -85,6 +87,7 @@ impl NetworkHeader {
 pub(crate) struct Layers {
     pub source: Option<[u8; 6]>,
     pub network: Option<NetworkHeader>,
+    pub inner_headers: Vec<u8>,
     pub body: Body,
 }
 
@@ -105,6 +108,7 @@ impl Layers {
         let Self {
             source,
             network,
+            inner_headers,
             body,
         } = self;
         Frame {
@@ -114,6 +118,7 @@ impl Layers {
             source,
             len,
             network,
+            inner_headers,
             body,
         }
     }
@@ -124,6 +129,7 @@ impl From<Body> for Layers {
         Self {
             source: None,
             network: None,
+            inner_headers: Vec::new(),
             body,
         }
     }

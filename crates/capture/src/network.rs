@@ -30,9 +30,9 @@ fn read_geonetworking(packet: &[u8]) -> Result<Layers, DecodeError> {
         }
     };
     Ok(Layers {
-        source: None,
         network: Some(NetworkHeader::GeoNetworking { basic, port, len }),
-        body,
+        inner_headers: packet[geonet::BASIC_HEADER_LEN..len].to_vec(),
+        ..body.into()
     })
 }
 
@@ -54,9 +54,8 @@ pub fn wsmp(packet: &[u8]) -> Layers {
         Body::Unsecured(data.to_vec())
     };
     Layers {
-        source: None,
         network: Some(NetworkHeader::Wsmp { version, psid, len }),
-        body,
+        ..body.into()
     }
 }
 

@@ -1,1 +1,223 @@
 //! Verdicts on a capture, and what a file holds.
+
+use std::fmt::Write;
+
+use postroad_audit::inspect::{Item, Node};
+use postroad_audit::verify::{Kind, Outcome, Record, Summary, TimeSource};
+use postroad_files::inert;
+use postroad_station::{Protection, Reason, SignatureState};
+
+use crate::{Band, Cell, Table};
+
+/// One line: where, what and the verdict. A second explains any failure.
+pub fn verdict(record: &Record, with_file: bool) -> String {
+    let place = &record.place;
+    let file = with_file
+        .then(|| format!("{}, ", inert(&place.file.to_string_lossy())))
+        .unwrap_or_default();
+    let position = place.line.map_or(format!("frame {}", place.frame), |line| {
+        format!("line {line}")
+    });
+    let what = match (record.kind, record.kind.certificate(), record.psid) {
+        (Kind::Message, _, Some(psid)) => psid
+            .name()
+            .map_or(format!("PSID {psid} message"), Into::into),
+        (Kind::Attestation(_), Some(id), _) => format!("attestation of {id}"),
+        (kind, Some(id), _) => format!("{} {id}", kind.name()),
+        (kind, None, _) => kind.name().replace('-', " "),
+    };
+    let signer = record
+        .signer
+        .map(|signer| format!(" from {signer}"))
+        .unwrap_or_default();
+    let outcome = record.outcome();
+    let mut text = format!(
+        "{file}{position}: {what}{signer}: {} ({})",
+        outcome.verdict(),
+        outcome.detail()
+    );
+    if let Err(rejection) = &record.result {
+        if record.signature != SignatureState::Unchecked {
+            text += &format!(", signature {}", record.signature.name());
+        }
+        text += &format!("\n    {rejection}");
+    }
+    text
+}
+
+/// One row for each protection reached and each reason given.
+pub fn outcomes(summary: &Summary) -> Table {
+    let mut table = Table::new([
+        "Verdict",
+        "Protection or reason",
+        "Count",
+        "Signature valid",
+        "Invalid",
+        "Unchecked",
+    ]);
+    for (outcome, signatures) in &summary.outcomes {
+        let band = match outcome {
+            Outcome::Accepted(_) => Band::Good,
+            Outcome::NotAccepted(reason) if reason.is_undecided() => Band::Fair,
+            Outcome::NotAccepted(_) => Band::Poor,
+        };
+        let counts = [
+            signatures.total(),
+            signatures.valid,
+            signatures.invalid,
+            signatures.unchecked,
+        ];
+        let names = [
+            Cell::text(outcome.verdict()).band(band),
+            Cell::text(outcome.detail()),
+        ];
+        table.row(
+            names
+                .into_iter()
+                .chain(counts.map(|count| Cell::number(count as f64, 0))),
+        );
+    }
+    table
+}
+
+/// The totals, then what a reader must know to interpret them.
+pub fn conclusion(summary: &Summary, has_trust: bool) -> Vec<String> {
+    let [accepted, undecided, rejected] =
+        ["accepted", "undecided", "rejected"].map(|verdict| summary.with_verdict(verdict));
+    let mut frames = counted(summary.frames, "frame");
+    if summary.continuation_frames > 0 {
+        frames += &format!(", {} of them continuations", summary.continuation_frames);
+    }
+    let mut lines = vec![format!(
+        "{accepted} accepted, {undecided} undecided, {rejected} rejected, in {frames}."
+    )];
+    lines.extend(other_traffic(
+        summary
+            .other_traffic
+            .iter()
+            .map(|(traffic, count)| (*traffic, *count)),
+    ));
+    lines.extend(
+        summary
+            .time_sources
+            .iter()
+            .map(|source| time_source(*source).to_owned()),
+    );
+
+    let has = |outcome| summary.outcomes.contains_key(&outcome);
+    let remarks = [
+        (
+            !has_trust && summary.messages() > 0,
+            "No --trust was given, so signatures were checked but nothing could be accepted.",
+        ),
+        (
+            [Reason::Stale, Reason::FromFuture]
+                .map(Outcome::NotAccepted)
+                .into_iter()
+                .any(has)
+                && accepted == 0
+                && summary.time_sources.contains(&TimeSource::Capture),
+            "If the senders' or the capture's clock was wrong, set the time with --at.",
+        ),
+        (
+            has(Outcome::Accepted(Protection::PqCertificate)),
+            "Under pq-certificate, whoever breaks a ticket's ECDSA key before it expires can still forge its messages.",
+        ),
+    ];
+    lines.extend(
+        remarks
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, remark)| remark.to_owned()),
+    );
+    lines
+}
+
+fn time_source(source: TimeSource) -> &'static str {
+    match source {
+        TimeSource::At => "Time of reception: as given with --at.",
+        TimeSource::Capture => "Time of reception: the capture's timestamps.",
+        TimeSource::Generation => {
+            "Time of reception: each message's own generation time, so freshness was not checked; set it with --at."
+        }
+        TimeSource::None => {
+            "Certificates and lists were not checked for expiry; set the time with --at."
+        }
+    }
+}
+
+/// A sentence on frames that are not V2X, if there were any.
+pub fn other_traffic<'a>(counts: impl IntoIterator<Item = (&'a str, u64)>) -> Option<String> {
+    let parts: Vec<_> = counts
+        .into_iter()
+        .map(|(traffic, count)| format!("{traffic} ({count})"))
+        .collect();
+    (!parts.is_empty()).then(|| format!("Other traffic, passed over: {}.", parts.join(", ")))
+}
+
+/// A frame as a tree, with each part's size in bytes in the margin.
+pub fn tree(item: &Item, as_frame: bool) -> String {
+    let mut text = String::new();
+    if !as_frame {
+        item.parts
+            .iter()
+            .for_each(|part| write_node(&mut text, part, "", ""));
+        return text;
+    }
+    let line = item
+        .line
+        .map(|line| format!(", line {line}"))
+        .unwrap_or_default();
+    let time = item
+        .time
+        .as_ref()
+        .map(|time| format!(", {time}"))
+        .unwrap_or_default();
+    let source = item
+        .source
+        .as_ref()
+        .map(|source| format!(", from {source}"))
+        .unwrap_or_default();
+    text += &format!(
+        "{:>6}  frame {}{line}{time}{source}\n",
+        item.facts.bytes, item.frame
+    );
+    write_children(&mut text, &item.parts, "");
+    text
+}
+
+fn write_node(text: &mut String, node: &Node, branch: &str, indent: &str) {
+    let size = node
+        .bytes
+        .map(|bytes| bytes.to_string())
+        .unwrap_or_default();
+    let colon = if node.value.is_empty() { "" } else { ": " };
+    // Writing to a string cannot fail.
+    let _ = writeln!(
+        text,
+        "{size:>6}  {branch}{}{colon}{}",
+        node.name,
+        inert(&node.value)
+    );
+    write_children(text, &node.children, indent);
+}
+
+fn write_children(text: &mut String, children: &[Node], indent: &str) {
+    for (index, child) in children.iter().enumerate() {
+        let (branch, below) = if index + 1 == children.len() {
+            ("└─ ", "   ")
+        } else {
+            ("├─ ", "│  ")
+        };
+        write_node(
+            text,
+            child,
+            &format!("{indent}{branch}"),
+            &format!("{indent}{below}"),
+        );
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,11 +1,155 @@
 //! `postroad inspect`.
 
-use crate::outcome::{Error, Outcome};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use postroad_audit::inspect::{Facts, Inspector, Item};
+use postroad_capture::{Capture, Format};
+use postroad_files::FileError;
+use postroad_report::audit as report;
+
+use crate::outcome::{Error, Outcome, Status};
+use crate::output;
 
 /// Show what a message, certificate or list holds
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// pcap or pcapng (gzipped too), hex lines, or one raw message, certificate, attestation or list; - is standard input
+    file: PathBuf,
+    /// Show only this frame, counted from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frame: Option<u64>,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    Err(Error::new("this command is not built yet"))
+pub fn run(args: Args) -> Outcome {
+    let mut capture = Capture::open(&args.file)?;
+    let mut listing = Listing::new(args.json, capture.format());
+    let (mut inspector, mut frames, mut failure) = (Inspector::default(), 0, None);
+    for frame in capture.by_ref() {
+        let Ok(frame) = frame.map_err(|error| failure = Some(error)) else {
+            break;
+        };
+        frames = frame.number;
+        // Frames that are not shown may still hold pieces of what is.
+        let item = inspector.inspect(&frame);
+        if let (Format::Raw, 1, Some(error), [_] | []) =
+            (listing.format, frames, &item.facts.error, &item.parts[..])
+        {
+            return Err(FileError::new(
+                &args.file,
+                format_args!("unreadable {}: {error}", item.facts.kind),
+            )
+            .into());
+        }
+        if args.frame.is_none_or(|wanted| wanted == frames) {
+            listing.add(item)?;
+        }
+        if args.frame == Some(frames) {
+            break;
+        }
+    }
+    if let Some(wanted) = args.frame.filter(|&wanted| wanted > frames) {
+        failure.get_or_insert(FileError::new(
+            &args.file,
+            format_args!("it has no frame {wanted}, only {frames}"),
+        ));
+    }
+    if listing.items > 0 || failure.is_none() {
+        listing.finish()?;
+    }
+    capture
+        .warnings()
+        .iter()
+        .for_each(|warning| output::note(format_args!("warning: {warning}")));
+    match failure {
+        Some(error) => Err(error.into()),
+        None if listing.has_unreadable => Ok(Status::NotAccepted),
+        None => Ok(Status::Done),
+    }
+}
+
+/// Prints items as they come. The JSON document is written in parts too, since it can be huge.
+struct Listing {
+    json: bool,
+    format: Format,
+    items: u64,
+    trees: u64,
+    first: Option<Facts>,
+    has_unreadable: bool,
+    other_traffic: BTreeMap<&'static str, u64>,
+}
+
+impl Listing {
+    fn new(json: bool, format: Format) -> Self {
+        Self {
+            json,
+            format,
+            items: 0,
+            trees: 0,
+            first: None,
+            has_unreadable: false,
+            other_traffic: BTreeMap::new(),
+        }
+    }
+
+    fn add(&mut self, item: Item) -> Result<(), Error> {
+        self.has_unreadable |= item.facts.error.is_some();
+        if self.json {
+            let before = if self.items == 0 {
+                self.json_start()
+            } else {
+                ",".into()
+            };
+            output::bytes(format!("{before}\n{}", serde_json::to_string(&item)?).as_bytes())?;
+        } else if let Some(traffic) = item.facts.traffic {
+            *self.other_traffic.entry(traffic).or_default() += 1;
+        } else {
+            let before = if self.trees == 0 { " bytes" } else { "" };
+            output::bytes(
+                format!(
+                    "{before}\n{}",
+                    report::tree(&item, self.format != Format::Raw)
+                )
+                .as_bytes(),
+            )?;
+            self.trees += 1;
+        }
+        self.items += 1;
+        self.first = (self.items == 1).then_some(item.facts);
+        Ok(())
+    }
+
+    fn json_start(&self) -> String {
+        format!(
+            r#"{{"format":{},"input":"{}","frames":["#,
+            output::FORMAT,
+            self.format.name()
+        )
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        if !self.json {
+            let other = report::other_traffic(std::mem::take(&mut self.other_traffic));
+            return match other {
+                Some(sentence) if self.trees > 0 => output::line(format_args!("\n{sentence}")),
+                Some(sentence) => output::line(sentence),
+                None if self.items == 0 => output::line("The capture holds no frame."),
+                None => Ok(()),
+            };
+        }
+        let start = if self.items == 0 {
+            self.json_start()
+        } else {
+            String::new()
+        };
+        // The facts of a lone item are the document's own, and their object's brace closes it.
+        let end = match &self.first {
+            Some(facts) => serde_json::to_string(facts)?.replacen('{', ",", 1),
+            None => "}".into(),
+        };
+        output::bytes(format!("{start}\n]{end}\n").as_bytes())
+    }
 }

@@ -1,11 +1,248 @@
 //! `postroad verify`.
 
-use crate::outcome::{Error, Outcome};
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Stdout, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+use postroad_audit::verify::{self, Options, Record, Summary, Verifier};
+use postroad_capture::{Capture, TrustItem, load_trust};
+use postroad_report::audit as report;
+use postroad_station::{Backend, Material, Protection};
+use postroad_wire::Time64;
+
+use crate::outcome::{Error, Outcome, Status};
+use crate::{output, progress};
+
+/// Lines shown for each verdict and reason, without `--all`.
+const EXAMPLES: u64 = 5;
+const FRAMES_PER_PROGRESS: u64 = 4096;
 
 /// Check the messages in a capture, or a certificate or list
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Exit status: 0 if all was accepted, 1 if not, 2 if a file is unreadable.")]
+pub struct Args {
+    /// pcap or pcapng (gzipped too), hex lines, or one raw message, certificate or list; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Certificates, attestations, trust lists and revocation lists; self-signed certificates are the anchors
+    #[arg(long, value_name = "FILE|DIR")]
+    trust: Vec<PathBuf>,
+    /// Time of reception, such as 2026-12-01T12:00:00Z or now [default: the capture's, else each message's own]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<Time64>,
+    /// The least protection: classical, pq-certificate or pq-message
+    #[arg(long, value_name = "LEVEL", default_value = "classical")]
+    require: Protection,
+    /// Whose arithmetic verifies
+    #[arg(long, value_enum, default_value = "tuned", ignore_case = true)]
+    backend: BackendName,
+    /// Threads that verify signatures
+    #[arg(long, value_name = "N", default_value = "1")]
+    threads: NonZeroUsize,
+    /// Show every message, and not only the first few of each verdict and reason
+    #[arg(long)]
+    all: bool,
+    /// Print JSON Lines: one for each message, then a summary
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    Err(Error::new("this command is not built yet"))
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum BackendName {
+    /// Postroad's own, with prepared keys
+    Tuned,
+    /// The outside libraries alone
+    Library,
+}
+
+fn parse_time(text: &str) -> Result<Time64, postroad_wire::ParseTimeError> {
+    if !text.eq_ignore_ascii_case("now") {
+        return text.parse();
+    }
+    let since_1970 = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Ok(Time64::from_unix_micros(since_1970.as_micros() as i64))
+}
+
+pub fn run(args: Args) -> Outcome {
+    let trust = load_trust(&args.trust)?;
+    trust.warnings.iter().for_each(warn);
+    let mut options = Options::default();
+    (options.at, options.require, options.threads) = (args.at, args.require, args.threads);
+    options.backend = match args.backend {
+        BackendName::Tuned => Backend::Tuned,
+        BackendName::Library => Backend::Library,
+    };
+    let mut verifier = Verifier::new(trust.store, &options)?;
+    let mut printer = Printer::new(&args);
+
+    // An unreadable file costs neither the verdicts before it nor those of the other files.
+    let mut failures = Vec::new();
+    for path in &args.files {
+        failures.extend(read(path, &mut verifier, &mut printer)?);
+    }
+    verifier.finish();
+    printer.records(&mut verifier)?;
+    let summary = verifier.summary();
+    if summary.frames > 0 || failures.is_empty() {
+        printer.summary(summary)?;
+        warn_about_run(summary, &trust.items);
+    }
+    match failures.as_slice() {
+        [] if summary.all_accepted() => Ok(Status::Done),
+        [] => Ok(Status::NotAccepted),
+        _ => Err(Error::new(failures.join("\nerror: "))),
+    }
+}
+
+/// Returns what kept the file from being read to its end.
+fn read(
+    path: &Path,
+    verifier: &mut Verifier,
+    printer: &mut Printer<'_>,
+) -> Result<Option<String>, Error> {
+    let mut capture = match Capture::open(path) {
+        Ok(capture) => capture,
+        Err(error) => return Ok(Some(error.to_string())),
+    };
+    // The next frame from a pipe may be long in coming.
+    let is_live = !path.is_file();
+    let (file, mut failure) = (Arc::from(path), None);
+    for frame in capture.by_ref() {
+        match frame {
+            Ok(frame) => verifier.feed(&file, &frame),
+            Err(error) => failure = Some(error.to_string()),
+        }
+        if is_live {
+            verifier.flush();
+        }
+        printer.records(verifier)?;
+        if is_live {
+            printer.flush()?;
+        }
+    }
+    printer
+        .progress
+        .suspend(|| capture.warnings().iter().for_each(warn));
+    Ok(failure)
+}
+
+fn warn_about_run(summary: &Summary, trust: &[TrustItem]) {
+    if summary.messages() == 0 {
+        warn("the input holds no V2X message");
+    }
+    if summary.unreadable_continuation_frames > 0 {
+        let count = summary.unreadable_continuation_frames;
+        warn(format_args!(
+            "continuation frames that are damaged or of a later version: {count}"
+        ));
+    }
+    for item in trust.iter().filter(|item| item.finding.result.is_ok()) {
+        if let Material::List { next_update, .. } = item.finding.material
+            && summary.latest_time > Some(next_update)
+        {
+            warn(item.remark(format_args!(
+                "applied, but its successor was due {next_update}"
+            )));
+        }
+    }
+}
+
+fn warn(warning: impl std::fmt::Display) {
+    output::note(format_args!("warning: {warning}"));
+}
+
+struct Printer<'a> {
+    args: &'a Args,
+    stdout: BufWriter<Stdout>,
+    progress: ProgressBar,
+    seen: BTreeMap<verify::Outcome, u64>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(args: &'a Args) -> Self {
+        let is_listing = (args.json || args.all) && io::IsTerminal::is_terminal(&io::stdout());
+        let progress = if is_listing {
+            ProgressBar::hidden()
+        } else {
+            progress::spinner("verifying")
+        };
+        Self {
+            args,
+            stdout: BufWriter::with_capacity(1 << 16, io::stdout()),
+            progress,
+            seen: BTreeMap::new(),
+        }
+    }
+
+    fn records(&mut self, verifier: &mut Verifier) -> Result<(), Error> {
+        let frames = verifier.summary().frames;
+        if frames.is_multiple_of(FRAMES_PER_PROGRESS) {
+            self.progress.set_message(format!("{frames} frames"));
+        }
+        std::iter::from_fn(|| verifier.poll()).try_for_each(|record| self.record(&record))
+    }
+
+    fn record(&mut self, record: &Record) -> Result<(), Error> {
+        if self.args.json {
+            return self.json_line(record);
+        }
+        let seen = self.seen.entry(record.outcome()).or_default();
+        *seen += 1;
+        if self.args.all || *seen <= EXAMPLES {
+            let text = report::verdict(record, self.args.files.len() > 1);
+            self.progress.suspend(|| output::line(text))?;
+        }
+        Ok(())
+    }
+
+    fn json_line(&mut self, value: &impl serde::Serialize) -> Result<(), Error> {
+        let mut line = serde_json::to_vec(value)?;
+        line.push(b'\n');
+        self.stdout.write_all(&line).map_err(output::write_failure)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.stdout.flush().map_err(output::write_failure)
+    }
+
+    fn summary(&mut self, summary: &Summary) -> Result<(), Error> {
+        #[derive(serde::Serialize)]
+        struct Line<'a> {
+            r#type: &'static str,
+            format: u32,
+            #[serde(flatten)]
+            summary: &'a Summary,
+        }
+
+        self.progress.finish_and_clear();
+        if self.args.json {
+            self.json_line(&Line {
+                r#type: "summary",
+                format: output::FORMAT,
+                summary,
+            })?;
+            return self.flush();
+        }
+        let hidden: u64 = self
+            .seen
+            .values()
+            .map(|seen| seen.saturating_sub(EXAMPLES))
+            .sum();
+        if hidden > 0 && !self.args.all {
+            output::line(format_args!(
+                "... and {hidden} more like these; --all shows every one"
+            ))?;
+        }
+        if summary.messages() > 1 {
+            output::line("")?;
+            output::table(&report::outcomes(summary))?;
+        }
+        if summary.messages() > 0 {
+            output::line("")?;
+        }
+        output::line(report::conclusion(summary, !self.args.trust.is_empty()).join("\n"))
+    }
 }

@@ -1,0 +1,133 @@
+//! Takes frames apart, and checks nothing.
+
+mod certificate;
+mod facts;
+mod list;
+mod message;
+mod node;
+mod permissions;
+mod post_quantum;
+
+pub use facts::{CertificateFacts, Facts};
+pub use node::Node;
+
+use postroad_capture::{Body, Frame, NetworkHeader};
+use postroad_wire::attestation::Attestation;
+use postroad_wire::{Certificate, DecodeError};
+use serde::Serialize;
+
+use post_quantum::Trailers;
+
+/// One frame, taken apart. Text in it may come from a certificate: escape it before showing it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Item {
+    pub frame: u64,
+    pub line: Option<u64>,
+    pub time: Option<String>,
+    pub source: Option<String>,
+    #[serde(flatten)]
+    pub facts: Facts,
+    /// The network header, if any, then the content and whatever follows it.
+    pub parts: Vec<Node>,
+}
+
+/// Remembers pieces, so that a split object is shown at the frame that completes it.
+#[derive(Debug, Default)]
+pub struct Inspector {
+    trailers: Trailers,
+}
+
+impl Inspector {
+    pub fn inspect(&mut self, frame: &Frame) -> Item {
+        let mut facts = Facts {
+            bytes: frame.len,
+            ..Facts::default()
+        };
+        let mut parts: Vec<Node> = frame.network.iter().map(network_header).collect();
+        if let Err(error) = self.content(&frame.body, &mut facts, &mut parts) {
+            parts.push(facts.fail(&error));
+        }
+        Item {
+            frame: frame.number,
+            line: frame.line,
+            time: frame.time.map(|time| time.to_string()),
+            source: frame.source.map(|address| link_address(&address)),
+            facts,
+            parts,
+        }
+    }
+
+    fn content(
+        &mut self,
+        body: &Body,
+        facts: &mut Facts,
+        parts: &mut Vec<Node>,
+    ) -> Result<(), DecodeError> {
+        facts.kind = match body {
+            Body::Secured(_) | Body::Malformed(_) => "message",
+            Body::Continuation(_) => "continuation",
+            Body::Unsecured(_) => "unsecured",
+            Body::Certificate(_) => "certificate",
+            Body::Attestation(_) => "attestation",
+            Body::Other(_) => "other",
+        };
+        match body {
+            Body::Secured(bytes) => {
+                let (node, rest) = message::describe(bytes, facts)?;
+                parts.push(node);
+                parts.extend(self.trailers.describe(rest, facts));
+            }
+            Body::Continuation(bytes) => parts.extend(self.trailers.describe(bytes, facts)),
+            Body::Unsecured(bytes) => parts.push(message::application_data("payload", bytes)),
+            Body::Certificate(bytes) => {
+                let certificate = Certificate::decode(bytes)?;
+                facts.certificate = Some(CertificateFacts::new(&certificate, None));
+                parts.push(certificate::describe("certificate", &certificate));
+            }
+            Body::Attestation(bytes) => {
+                let attestation = Attestation::decode(bytes)?;
+                facts.subject = Some(attestation.claims().subject.to_string());
+                parts.push(post_quantum::attestation(&attestation));
+            }
+            Body::Malformed(error) => return Err(*error),
+            Body::Other(traffic) => facts.traffic = Some(traffic),
+        }
+        Ok(())
+    }
+}
+
+fn network_header(header: &NetworkHeader) -> Node {
+    let node = match *header {
+        NetworkHeader::GeoNetworking { basic, port, .. } => {
+            let security = if basic.secured {
+                "secured"
+            } else {
+                "unsecured"
+            };
+            let port = port
+                .map(|port| format!(", BTP port {port}"))
+                .unwrap_or_default();
+            let (version, hops) = (basic.version, basic.remaining_hops);
+            Node::new(
+                "GeoNetworking",
+                format_args!("version {version}, {security}, hop limit {hops}{port}"),
+            )
+        }
+        NetworkHeader::Wsmp { version, psid, .. } => {
+            let psid = psid
+                .map(|psid| format!(", PSID {}", permissions::psid(psid)))
+                .unwrap_or_default();
+            Node::new("WSMP", format_args!("version {version}{psid}"))
+        }
+    };
+    node.sized(header.encoded_len())
+}
+
+fn link_address(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect::<Vec<_>>()
+        .join(":")
+}

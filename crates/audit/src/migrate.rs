@@ -1,0 +1,1 @@
+//! A capture as it would be under another suite.

@@ -1,0 +1,220 @@
+//! Gives every message in a stream of frames its verdict.
+//!
+//! The rules are the [`Receiver`]'s. This module feeds it, and puts its events back in order.
+
+mod material;
+mod queue;
+mod record;
+mod summary;
+
+pub use record::{Kind, Place, Record};
+pub use summary::{Outcome, Signatures, Summary, TimeSource};
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use postroad_capture::{Body, Frame};
+use postroad_station::{Backend, Policy, Protection, Receiver, Reception, Rejection, TrustStore};
+use postroad_threads::ThreadedExecutor;
+use postroad_wire::lists::List;
+use postroad_wire::trailer::{ObjectKind, Trailer};
+use postroad_wire::{Ieee1609Dot2Data, Time64};
+
+use material::Materials;
+use queue::Queue;
+
+/// Pieces expire by the receiver's clock, so earlier signatures are checked before it takes a
+/// longer step than this.
+const LONGEST_STEP: Duration = Duration::from_millis(20);
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The time of every reception. Without it, each frame's timestamp, or else its own claim.
+    pub at: Option<Time64>,
+    pub require: Protection,
+    pub backend: Backend,
+    pub threads: NonZeroUsize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            at: None,
+            require: Protection::Classical,
+            backend: Backend::default(),
+            threads: NonZeroUsize::MIN,
+        }
+    }
+}
+
+/// One receiver that hears every frame of every file, in bounded memory.
+///
+/// Take all records from [`poll`](Self::poll) after each call.
+#[derive(Debug)]
+pub struct Verifier {
+    at: Option<Time64>,
+    receiver: Receiver,
+    executor: ThreadedExecutor,
+    materials: Materials,
+    queue: Queue,
+    summary: Summary,
+}
+
+/// What is worth knowing about a frame before the receiver gets it.
+#[derive(Default)]
+struct Glance {
+    generated: Option<Time64>,
+    is_list: bool,
+}
+
+impl Verifier {
+    /// Fails if the system refuses a thread.
+    pub fn new(trust: TrustStore, options: &Options) -> io::Result<Self> {
+        let mut policy = Policy::requiring(options.require);
+        policy.forensic = true;
+        Ok(Self {
+            at: options.at,
+            materials: Materials::new(trust.clone(), options.require),
+            receiver: Receiver::new(trust, policy),
+            executor: ThreadedExecutor::new(options.threads, options.backend)?,
+            queue: Queue::default(),
+            summary: Summary::default(),
+        })
+    }
+
+    /// Takes the next frame of `file`.
+    pub fn feed(&mut self, file: &Arc<Path>, frame: &Frame) {
+        self.summary.frames += 1;
+        let place = Place {
+            file: file.clone(),
+            frame: frame.number,
+            line: frame.line,
+        };
+        let time = self.at.or(frame.time);
+        match &frame.body {
+            Body::Other(traffic) => *self.summary.other_traffic.entry(traffic).or_default() += 1,
+            Body::Unsecured(_) => self
+                .queue
+                .decided(Record::refused(place, Rejection::Unsigned)),
+            Body::Malformed(error) => self.queue.decided(Record::refused(place, (*error).into())),
+            Body::Certificate(bytes) | Body::Attestation(bytes) => {
+                self.check_material(place, bytes, time)
+            }
+            Body::Secured(bytes) => match Glance::at(bytes) {
+                glance if glance.is_list => self.check_material(place, bytes, time),
+                glance => {
+                    self.summary
+                        .note_time(self.at, time, TimeSource::Generation);
+                    self.make_way(time.or(glance.generated));
+                    let tag = self.queue.expect_message(place);
+                    self.receive(bytes, tag, time);
+                }
+            },
+            Body::Continuation(bytes) => self.continuation(place, bytes, time),
+        }
+        self.take_events();
+    }
+
+    /// Checks the signatures that have been collected, so that verdicts do not wait for more input.
+    pub fn flush(&mut self) {
+        let now = self.receiver.time();
+        self.executor.run(&mut self.receiver, now);
+        self.take_events();
+    }
+
+    /// Decides the messages that still wait for pieces.
+    pub fn finish(&mut self) {
+        self.flush();
+        self.receiver.finish();
+        self.flush();
+        self.queue.release_all();
+    }
+
+    /// The next final verdict, in the order of the messages' first frames.
+    pub fn poll(&mut self) -> Option<Record> {
+        self.queue
+            .pop()
+            .inspect(|record| self.summary.count(record))
+    }
+
+    /// Of the frames fed and the records taken so far.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    fn continuation(&mut self, place: Place, bytes: &[u8], time: Option<Time64>) {
+        self.summary.continuation_frames += 1;
+        let Ok(Some(trailer)) = Trailer::read(bytes) else {
+            self.summary.unreadable_continuation_frames += 1;
+            return;
+        };
+        self.make_way(time);
+        let may_start_message = trailer.pieces().any(|piece| {
+            matches!(
+                piece.object.kind,
+                ObjectKind::Message | ObjectKind::MessageHead | ObjectKind::MessageSignature
+            )
+        });
+        if may_start_message {
+            self.summary
+                .note_time(self.at, time, TimeSource::Generation);
+            // Only the whole message will tell how far it moves the clock.
+            if time.is_none() {
+                self.flush();
+            }
+        }
+        let tag = self.queue.allow_message(
+            place,
+            may_start_message.then(|| time.unwrap_or(self.receiver.time())),
+        );
+        self.receive(bytes, tag, time);
+    }
+
+    fn make_way(&mut self, time: Option<Time64>) {
+        let now = self.receiver.time();
+        if time.is_some_and(|time| time.since(now).max(now.since(time)) > LONGEST_STEP) {
+            self.flush();
+        }
+    }
+
+    fn take_events(&mut self) {
+        while let Some(event) = self.receiver.poll_event() {
+            self.queue.apply(event);
+        }
+        self.queue.release(self.receiver.time());
+    }
+
+    fn receive(&mut self, bytes: &[u8], tag: u64, time: Option<Time64>) {
+        let mut reception = Reception::tagged(tag);
+        reception.time_from_message = time.is_none();
+        self.receiver
+            .receive(bytes, reception, time.unwrap_or(self.receiver.time()));
+        let now = self.receiver.time();
+        self.summary.latest_time = self.summary.latest_time.max(Some(now));
+        self.executor.step(&mut self.receiver, now);
+    }
+
+    fn check_material(&mut self, place: Place, bytes: &[u8], time: Option<Time64>) {
+        self.flush();
+        self.summary.note_time(self.at, time, TimeSource::None);
+        let record = self.materials.check(place, bytes, time, &mut self.receiver);
+        self.queue.decided(record);
+    }
+}
+
+impl Glance {
+    fn at(bytes: &[u8]) -> Self {
+        let Ok((message, _)) = Ieee1609Dot2Data::decode(bytes) else {
+            return Self::default();
+        };
+        let signed = message.signed();
+        Self {
+            generated: signed.and_then(|signed| signed.header.generation_time),
+            is_list: signed.is_some_and(|signed| List::in_message(signed).is_some()),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Certificates, attestations and lists that are given as input. None of them becomes trusted.
+
+use std::path::Path;
+
+use postroad_station::rejection::Gap;
+use postroad_station::{Finding, Material, Protection, Receiver, Rejection, TrustStore};
+use postroad_wire::attestation::{self, Attestation};
+use postroad_wire::{Certificate, Ieee1609Dot2Data, Psid, Time64};
+
+use super::{Kind, Place, Record};
+
+/// Certificates of the input that are kept as possible issuers and signers of what follows.
+const MAX_LEARNED: usize = 1024;
+const ATTESTATION_FILE_LIMIT: u64 = 1 << 16;
+
+#[derive(Debug)]
+pub(super) struct Materials {
+    /// The configuration, and the input's certificates and attestations so far.
+    known: TrustStore,
+    learned: usize,
+    require: Protection,
+}
+
+impl Materials {
+    pub fn new(trust: TrustStore, require: Protection) -> Self {
+        Self {
+            known: trust,
+            learned: 0,
+            require,
+        }
+    }
+
+    pub fn check(
+        &mut self,
+        place: Place,
+        bytes: &[u8],
+        at: Option<Time64>,
+        receiver: &mut Receiver,
+    ) -> Record {
+        let certificate = Certificate::decode(bytes).ok();
+        let attestation = match certificate {
+            Some(_) => attestation_beside(&place.file),
+            None => Attestation::decode(bytes).ok(),
+        };
+        let mut gap = None;
+        if self.learned < MAX_LEARNED && (certificate.is_some() || attestation.is_some()) {
+            self.learned += 1;
+            certificate
+                .into_iter()
+                .for_each(|certificate| self.known.learn(certificate));
+            if let Some(Err(Rejection::Unattested(why))) =
+                attestation.map(|it| self.known.add_attestation(&it))
+            {
+                gap = Some(why);
+            }
+            // Only an older list makes this fail, and the lists are the same.
+            receiver.set_trust(&self.known).ok();
+        }
+        let finding = receiver.trust().check(bytes, at);
+        let message = Ieee1609Dot2Data::decode(bytes).ok();
+        let header = message
+            .as_ref()
+            .and_then(|(message, _)| message.signed())
+            .map(|signed| &signed.header);
+        let psid = header.map(|header| header.psid);
+        Record {
+            place,
+            kind: kind(finding.material, bytes, psid),
+            signature: finding.signature,
+            signer: finding.signer,
+            psid,
+            generation_time: header.and_then(|header| header.generation_time),
+            result: self.apply_requirement(finding, gap, receiver.trust()),
+        }
+    }
+
+    fn apply_requirement(
+        &self,
+        finding: Finding,
+        gap: Option<Gap>,
+        trust: &TrustStore,
+    ) -> Result<Protection, Rejection> {
+        let protection = finding.result?;
+        if protection >= self.require {
+            return Ok(protection);
+        }
+        let chain_gap = || match finding.material {
+            Material::Certificate(id) | Material::Attestation(id) => {
+                trust.clone().chain(id).ok()?.gap()
+            }
+            _ => None,
+        };
+        let gap = gap.or_else(chain_gap).unwrap_or(Gap::NoCoSignature);
+        Err(Rejection::Unprotected {
+            required: self.require,
+            gap,
+        })
+    }
+}
+
+/// `pki ticket` writes `0.att` beside `0.oer`.
+fn attestation_beside(certificate: &Path) -> Option<Attestation> {
+    let path = certificate.with_extension("att");
+    let bytes = path
+        .is_file()
+        .then(|| postroad_files::read_bytes(&path, ATTESTATION_FILE_LIMIT))?;
+    Attestation::decode(&bytes.ok()?).ok()
+}
+
+fn kind(material: Material, bytes: &[u8], psid: Option<Psid>) -> Kind {
+    match (material, psid) {
+        (Material::Certificate(id), _) => Kind::Certificate(Some(id)),
+        (Material::Attestation(id), _) => Kind::Attestation(Some(id)),
+        (_, Some(Psid::CTL)) => Kind::TrustList,
+        (_, Some(_)) => Kind::RevocationList,
+        _ if bytes.first() == Some(&attestation::MARKER) => Kind::Attestation(None),
+        _ => Kind::Certificate(None),
+    }
+}

@@ -1,0 +1,158 @@
+//! The final word on one message, certificate, attestation or list.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use postroad_station::{Delivery, Protection, Refusal, Rejection, SignatureState};
+use postroad_wire::{HashedId8, Psid, Time64};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+/// Where something starts in the input.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    pub file: Arc<Path>,
+    /// From 1 in each file.
+    pub frame: u64,
+    pub line: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    Message,
+    /// With its HashedId8, unless it is unreadable.
+    Certificate(Option<HashedId8>),
+    /// With its subject's.
+    Attestation(Option<HashedId8>),
+    RevocationList,
+    TrustList,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Message => "message",
+            Self::Certificate(_) => "certificate",
+            Self::Attestation(_) => "attestation",
+            Self::RevocationList => "revocation-list",
+            Self::TrustList => "trust-list",
+        }
+    }
+
+    pub fn certificate(self) -> Option<HashedId8> {
+        match self {
+            Self::Certificate(id) | Self::Attestation(id) => id,
+            _ => None,
+        }
+    }
+}
+
+/// Serialises as a line of `verify --json`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    pub place: Place,
+    pub kind: Kind,
+    /// The highest protection that it reached, or why it was not accepted.
+    pub result: Result<Protection, Rejection>,
+    pub signature: SignatureState,
+    pub signer: Option<HashedId8>,
+    pub psid: Option<Psid>,
+    pub generation_time: Option<Time64>,
+}
+
+impl Record {
+    /// `accepted`, `undecided` or `rejected`.
+    pub fn verdict(&self) -> &'static str {
+        self.outcome().verdict()
+    }
+
+    pub fn outcome(&self) -> super::Outcome {
+        match &self.result {
+            Ok(protection) => super::Outcome::Accepted(*protection),
+            Err(rejection) => super::Outcome::NotAccepted(rejection.reason()),
+        }
+    }
+
+    pub(super) fn refused(place: Place, rejection: Rejection) -> Self {
+        Self {
+            place,
+            kind: Kind::Message,
+            result: Err(rejection),
+            signature: SignatureState::Unchecked,
+            signer: None,
+            psid: None,
+            generation_time: None,
+        }
+    }
+
+    pub(super) fn of_refusal(place: Place, refusal: Refusal) -> Self {
+        let Refusal {
+            rejection,
+            signature,
+            signer,
+            psid,
+            generation_time,
+            ..
+        } = refusal;
+        Self {
+            signature,
+            signer,
+            psid,
+            generation_time,
+            ..Self::refused(place, rejection)
+        }
+    }
+
+    pub(super) fn of_delivery(place: Place, delivery: &Delivery) -> Self {
+        Self {
+            place,
+            kind: Kind::Message,
+            result: Ok(delivery.protection()),
+            signature: SignatureState::Valid,
+            signer: Some(delivery.signer()),
+            psid: Some(delivery.psid()),
+            generation_time: Some(delivery.generation_time()),
+        }
+    }
+}
+
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rejection = self.result.as_ref().err();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("type", "message")?;
+        map.serialize_entry("frame", &self.place.frame)?;
+        map.serialize_entry("verdict", self.verdict())?;
+        map.serialize_entry(
+            "reason",
+            &rejection.map(|rejection| rejection.reason().name()),
+        )?;
+        map.serialize_entry("signature", self.signature.name())?;
+        map.serialize_entry(
+            "protection",
+            &self.result.as_ref().ok().map(|level| level.name()),
+        )?;
+        map.serialize_entry("signer", &self.signer.map(Text))?;
+        map.serialize_entry("psid", &self.psid.map(|psid| psid.0))?;
+        map.serialize_entry("generation_time", &self.generation_time.map(Text))?;
+        map.serialize_entry("kind", self.kind.name())?;
+        if let Some(id) = self.kind.certificate() {
+            map.serialize_entry("hashed_id8", &Text(id))?;
+        }
+        map.serialize_entry("file", &Text(self.place.file.display()))?;
+        map.serialize_entry("line", &self.place.line)?;
+        map.serialize_entry("explanation", &rejection.map(Text))?;
+        map.end()
+    }
+}
+
+struct Text<T>(T);
+
+impl<T: fmt::Display> Serialize for Text<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}

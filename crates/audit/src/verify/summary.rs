@@ -1,0 +1,158 @@
+//! The totals of a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use postroad_station::{Protection, Reason, SignatureState};
+use postroad_wire::Time64;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::Record;
+
+/// Serialises as the last line of `verify --json`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    pub frames: u64,
+    pub continuation_frames: u64,
+    /// Those among them that are damaged or of a later version.
+    pub unreadable_continuation_frames: u64,
+    /// Frames that are not V2X, by what they are.
+    pub other_traffic: BTreeMap<&'static str, u64>,
+    pub outcomes: BTreeMap<Outcome, Signatures>,
+    pub time_sources: BTreeSet<TimeSource>,
+    /// The latest time of reception.
+    pub latest_time: Option<Time64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Accepted(Protection),
+    NotAccepted(Reason),
+}
+
+impl Outcome {
+    pub fn verdict(self) -> &'static str {
+        match self {
+            Self::Accepted(_) => "accepted",
+            Self::NotAccepted(reason) => reason.verdict(),
+        }
+    }
+
+    /// The protection or the reason.
+    pub fn detail(self) -> &'static str {
+        match self {
+            Self::Accepted(protection) => protection.name(),
+            Self::NotAccepted(reason) => reason.name(),
+        }
+    }
+}
+
+/// Messages, by the state of their signature.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Signatures {
+    pub valid: u64,
+    pub invalid: u64,
+    pub unchecked: u64,
+}
+
+impl Signatures {
+    pub fn total(&self) -> u64 {
+        self.valid + self.invalid + self.unchecked
+    }
+}
+
+/// Where a time of reception came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TimeSource {
+    At,
+    Capture,
+    /// The message's own claim, which cannot show that it is stale.
+    Generation,
+    /// A certificate or list was checked without a clock.
+    None,
+}
+
+impl Summary {
+    pub fn messages(&self) -> u64 {
+        self.signatures().total()
+    }
+
+    /// How many were `accepted`, `undecided` or `rejected`.
+    pub fn with_verdict(&self, verdict: &str) -> u64 {
+        let matching = self
+            .outcomes
+            .iter()
+            .filter(|(outcome, _)| outcome.verdict() == verdict);
+        matching.map(|(_, signatures)| signatures.total()).sum()
+    }
+
+    pub fn all_accepted(&self) -> bool {
+        self.outcomes
+            .keys()
+            .all(|outcome| matches!(outcome, Outcome::Accepted(_)))
+    }
+
+    pub fn signatures(&self) -> Signatures {
+        let sum = |state: fn(&Signatures) -> u64| self.outcomes.values().map(state).sum();
+        Signatures {
+            valid: sum(|row| row.valid),
+            invalid: sum(|row| row.invalid),
+            unchecked: sum(|row| row.unchecked),
+        }
+    }
+
+    pub(super) fn count(&mut self, record: &Record) {
+        let signatures = self.outcomes.entry(record.outcome()).or_default();
+        match record.signature {
+            SignatureState::Valid => signatures.valid += 1,
+            SignatureState::Invalid => signatures.invalid += 1,
+            SignatureState::Unchecked => signatures.unchecked += 1,
+        }
+    }
+
+    pub(super) fn note_time(
+        &mut self,
+        at: Option<Time64>,
+        used: Option<Time64>,
+        fallback: TimeSource,
+    ) {
+        self.time_sources.insert(match (at, used) {
+            (Some(_), _) => TimeSource::At,
+            (None, Some(_)) => TimeSource::Capture,
+            (None, None) => fallback,
+        });
+    }
+
+    fn details(&self, accepted: bool) -> BTreeMap<&'static str, u64> {
+        let matching = self
+            .outcomes
+            .iter()
+            .filter(|(outcome, _)| matches!(outcome, Outcome::Accepted(_)) == accepted);
+        matching
+            .map(|(outcome, signatures)| (outcome.detail(), signatures.total()))
+            .collect()
+    }
+}
+
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("frames", &self.frames)?;
+        map.serialize_entry("messages", &self.messages())?;
+        for verdict in ["accepted", "undecided", "rejected"] {
+            map.serialize_entry(verdict, &self.with_verdict(verdict))?;
+        }
+        map.serialize_entry("protection", &self.details(true))?;
+        map.serialize_entry("reasons", &self.details(false))?;
+        map.serialize_entry("signatures", &self.signatures())?;
+        map.serialize_entry("continuation_frames", &self.continuation_frames)?;
+        map.serialize_entry(
+            "unreadable_continuation_frames",
+            &self.unreadable_continuation_frames,
+        )?;
+        map.serialize_entry("other_traffic", &self.other_traffic)?;
+        map.serialize_entry("time_sources", &self.time_sources)?;
+        map.end()
+    }
+}
