@@ -1,0 +1,79 @@
+//! The frames that a receiver hears from its neighbours when none is lost.
+
+use postroad_pki::TestPki;
+use postroad_station::key::catalogue_entry;
+use postroad_station::{Outgoing, Sender, SenderConfig, Suite, TrustStore};
+use postroad_wire::cam::Cam;
+use postroad_wire::geonet::{self, PositionVector};
+use postroad_wire::{Location, Psid, Time64};
+
+use super::{Error, Plan};
+
+/// Any date will do, since the receiver is told the time.
+const START_UNIX_S: i64 = 1_800_000_000;
+const INTERVAL_US: u64 = 100_000;
+const BODY_BYTES: usize = 100;
+
+pub(super) struct Traffic {
+    pub(super) suite: Suite,
+    /// The root and the authority. Tickets and their attestations come over the air.
+    pub(super) trust: TrustStore,
+    /// With their times of reception.
+    pub(super) frames: Vec<(Time64, Vec<u8>)>,
+}
+
+impl Traffic {
+    /// Each sender sends a CAM every 100 ms, evenly spread. `step` is called before each is signed.
+    pub(super) fn new(
+        suite: Suite,
+        plan: &Plan,
+        step: &dyn Fn() -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let start = Time64::from_unix_seconds(START_UNIX_S);
+        let pki = TestPki::new(suite, start)?;
+        let mut trust = TrustStore::new();
+        trust.add_all(pki.trust_files().iter().map(|(_, bytes)| &bytes[..]));
+        let mut config = SenderConfig::default();
+        config.split = plan.split;
+
+        let count = plan.senders.get() as u64;
+        let (mut senders, mut frames) = (Vec::new(), Vec::new());
+        for number in 0..plan.messages_per_suite() {
+            step()?;
+            if number < count {
+                senders.push(Sender::new(pki.ticket()?, config.clone())?);
+            }
+            let (station, now) = (
+                number % count,
+                Time64(start.0 + number * INTERVAL_US / count),
+            );
+            let payload = cam(station as u32, now);
+            let sent = senders[station as usize].send(&Outgoing::new(Psid::CAM, &payload), now)?;
+            frames.extend(sent.frames.into_iter().map(|frame| (now, frame)));
+        }
+        Ok(Self {
+            suite,
+            trust,
+            frames,
+        })
+    }
+
+    /// Roughly what a message's frames take in memory.
+    pub(super) fn bytes_per_message(suite: Suite) -> u64 {
+        let signature = suite
+            .algorithm()
+            .map_or(0, |algorithm| catalogue_entry(algorithm).signature_len());
+        (5 * BODY_BYTES + signature) as u64
+    }
+}
+
+fn cam(station: u32, now: Time64) -> Vec<u8> {
+    let location = Location::from_degrees(48.0, 11.0 + f64::from(station) * 1e-5);
+    let [a, b, c, d] = station.to_be_bytes();
+    let source = PositionVector::new([2, 0, a, b, c, d], now, location);
+    geonet::single_hop(
+        &source,
+        geonet::CAM_PORT,
+        &Cam::new(station, now, location).encode(BODY_BYTES),
+    )
+}
