@@ -260,6 +260,8 @@ pub enum Inconsistency {
     Region,
     #[error("has a higher assurance level than")]
     AssuranceLevel,
+    #[error("names a hash algorithm other than that of")]
+    Hash,
     #[error("has PSID {0}, which is not in the gift of")]
     Psid(Psid),
     #[error("may grant all PSIDs, unlike")]

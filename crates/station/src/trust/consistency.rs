@@ -38,12 +38,17 @@ pub(super) fn check(subject: &ToBeSignedCertificate, issuer: &Chain) -> Result<(
         return Err(Inconsistency::AssuranceLevel);
     }
     let grants = &granter.issue_permissions[..];
+    // An authority ends no chain, and its issuer's grants seldom name a length for its own messages.
+    let own_length = subject.issue_permissions.is_empty().then_some(1..=1);
     for permission in &subject.app_permissions {
-        // An ETSI enrolment credential has this as an application permission.
-        let end_entity =
-            (permission.psid != Psid::CERTIFICATE_REQUEST).then_some(EndEntityType::APP);
         let allows = |range: &SspRange| allows_ssp(range, permission.ssp.as_ref());
-        check_claim(grants, Some(permission.psid), allows, 1..=1, end_entity)?;
+        check_claim(
+            grants,
+            Some(permission.psid),
+            allows,
+            own_length.as_ref(),
+            EndEntityType::APP,
+        )?;
     }
     for group in &subject.request_permissions {
         check_group(grants, group, 1..=1, EndEntityType::ENROL)?;
@@ -70,22 +75,16 @@ fn check_group(
     let each_type = [EndEntityType::APP, EndEntityType::ENROL]
         .into_iter()
         .filter(|one| types.contains(*one));
-    for end_entity in each_type.map(Some) {
+    for end_entity in each_type {
         match &group.subject_permissions {
             SubjectPermissions::All => {
-                check_claim(grants, None, |_| true, lengths.clone(), end_entity)?
+                check_claim(grants, None, |_| true, Some(&lengths), end_entity)?
             }
             SubjectPermissions::Explicit(claims) => claims.iter().try_for_each(|claim| {
                 let allows = |range: &SspRange| {
                     allows_range(range, claim.range.as_ref().unwrap_or(&SspRange::All))
                 };
-                check_claim(
-                    grants,
-                    Some(claim.psid),
-                    allows,
-                    lengths.clone(),
-                    end_entity,
-                )
+                check_claim(grants, Some(claim.psid), allows, Some(&lengths), end_entity)
             })?,
         }
     }
@@ -98,8 +97,8 @@ fn check_claim(
     grants: &[PsidGroupPermissions],
     psid: Option<Psid>,
     allows: impl Fn(&SspRange) -> bool,
-    claimed_lengths: RangeInclusive<i64>,
-    end_entity: Option<EndEntityType>,
+    claimed_lengths: Option<&RangeInclusive<i64>>,
+    end_entity: EndEntityType,
 ) -> Result<(), Inconsistency> {
     let ranges = grants.iter().flat_map(|grant| {
         let explicit = match &grant.subject_permissions {
@@ -117,16 +116,19 @@ fn check_claim(
         .iter()
         .filter(|grant| !is_named && grant.subject_permissions == SubjectPermissions::All);
 
+    // An ETSI enrolment credential has its PSID as an application permission, under either type.
+    let either_type = psid == Some(Psid::CERTIFICATE_REQUEST);
+
     let mut closest = (0, psid.map_or(Inconsistency::AllPsids, Inconsistency::Psid));
     for (grant, range) in ranges.chain(general.map(|grant| (grant, &SspRange::All))) {
         let granted = lengths(grant);
         let failure = if let Some(psid) = psid.filter(|_| !allows(range)) {
             (1, Inconsistency::Ssp(psid))
-        } else if !granted.contains(claimed_lengths.start())
-            || !granted.contains(claimed_lengths.end())
+        } else if claimed_lengths
+            .is_some_and(|own| !granted.contains(own.start()) || !granted.contains(own.end()))
         {
             (2, Inconsistency::ChainLength)
-        } else if end_entity.is_some_and(|wanted| !end_entities(grant).contains(wanted)) {
+        } else if !either_type && !end_entities(grant).contains(end_entity) {
             (3, Inconsistency::EndEntityType)
         } else {
             return Ok(());

@@ -13,7 +13,7 @@ use super::table::{Handle, Link, Origin};
 use super::{TrustStore, consistency};
 use crate::job::Checked;
 use crate::key::{Key, wire_key};
-use crate::rejection::{Gap, Rejection};
+use crate::rejection::{Gap, Inconsistency, Rejection};
 use crate::signing;
 
 /// Why a walk gave no chain.
@@ -167,13 +167,17 @@ impl TrustStore {
             }
             None => self.reconstruct(handle, subject, &issuer.identity, &issuer.key)?,
         };
-        consistency::check(subject.certificate.tbs(), &issuer).map_err(|what| {
-            Rejection::Inconsistent {
+        // No signature covers this field: a second value would give a revoked certificate a new name.
+        let names_hash = subject.certificate.issuer().hash() == issuer.key.algorithm().hash();
+        names_hash
+            .then_some(())
+            .ok_or(Inconsistency::Hash)
+            .and_then(|()| consistency::check(subject.certificate.tbs(), &issuer))
+            .map_err(|what| Rejection::Inconsistent {
                 certificate: subject.id,
                 issuer: issuer.id(),
                 what,
-            }
-        })?;
+            })?;
 
         let gap = match &issuer.post_quantum_key {
             None => issuer.gap(),
@@ -235,9 +239,7 @@ impl TrustStore {
         checks: &mut Vec<LinkCheck>,
     ) -> Result<(), Halt> {
         let certificate = &subject.certificate;
-        let signature = certificate
-            .signature()
-            .filter(|_| certificate.issuer().hash() == key.algorithm().hash());
+        let signature = certificate.signature();
         let link = Link {
             inline: false,
             issuer: issuer.fingerprint,

@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use postroad_pki::{Holder, KeySpec, Keys, Profile, TestPki, validity_from};
 use postroad_station::rejection::Inconsistency;
-use postroad_station::{Mode, Protection, Reason, Rejection, Suite};
+use postroad_station::{Mode, Protection, Reason, Rejection, SignatureState, Suite};
 use postroad_wire::{
-    Algorithm, EndEntityType, IdentifiedRegion, Psid, PsidGroupPermissions, PsidSsp, PsidSspRange,
-    Region, Ssp, SspRange, SubjectPermissions,
+    Algorithm, Certificate, EndEntityType, HashAlgorithm, IdentifiedRegion, Issuer, Psid,
+    PsidGroupPermissions, PsidSsp, PsidSspRange, Region, Ssp, SspRange, SubjectPermissions,
 };
 
 use crate::support::*;
@@ -251,4 +251,46 @@ fn a_ticket_signed_by_the_wrong_key_is_refused() {
     pki.authorisation.keys = keys();
     let verdict = settled_verdict(&trust(&pki), Protection::Classical, pki.ticket().unwrap());
     assert_eq!(verdict, Err(Reason::BadCertificateSignature));
+}
+
+#[test]
+fn an_authority_may_sign_its_own_messages_under_a_grant_for_tickets() {
+    let for_tickets = PsidGroupPermissions {
+        min_chain_length: 2,
+        ..PsidGroupPermissions::new(SubjectPermissions::All)
+    };
+    let profile = Profile {
+        issue_permissions: vec![for_tickets],
+        ..Profile::root("root", at(0))
+    };
+    let root = Holder::self_signed(Mode::Classical, &profile, keys()).unwrap();
+    let authority = root
+        .issue_to(&authority(vec![grant(None)]), keys())
+        .unwrap();
+    assert!(!authority.certificate.tbs().app_permissions.is_empty());
+    let trust = store([root.certificate.as_bytes().to_vec()]);
+    assert_eq!(
+        trust
+            .validate(&authority.certificate, None, at(0))
+            .unwrap()
+            .id(),
+        authority.id()
+    );
+}
+
+#[test]
+fn naming_another_hash_leaves_the_signature_valid_and_the_certificate_refused() {
+    let pki = pki("classical");
+    let genuine = pki.ticket().unwrap().ticket().clone();
+    let issuer = Issuer::Digest(HashAlgorithm::Sha384, pki.authorisation.id());
+    let renamed = Certificate::assemble(issuer, genuine.tbs(), genuine.signature()).unwrap();
+    let finding = trust(&pki).check(renamed.as_bytes(), None);
+    assert_eq!(finding.signature, SignatureState::Valid);
+    assert!(matches!(
+        finding.result,
+        Err(Rejection::Inconsistent {
+            what: Inconsistency::Hash,
+            ..
+        })
+    ));
 }
