@@ -12,12 +12,14 @@ use crate::{Band, Cell, Table};
 /// One line: where, what and the verdict. A second explains any failure.
 pub fn verdict(record: &Record, with_file: bool) -> String {
     let place = &record.place;
-    let file = with_file
-        .then(|| format!("{}, ", inert(&place.file.to_string_lossy())))
-        .unwrap_or_default();
-    let position = place.line.map_or(format!("frame {}", place.frame), |line| {
-        format!("line {line}")
-    });
+    let file = inert(&place.file.to_string_lossy()).into_owned();
+    let position = match (place.line, with_file) {
+        (None, _) if record.kind != Kind::Message && place.frame == 1 => file,
+        (None, true) => format!("{file}, frame {}", place.frame),
+        (None, false) => format!("frame {}", place.frame),
+        (Some(line), true) => format!("{file}, line {line}"),
+        (Some(line), false) => format!("line {line}"),
+    };
     let what = match (record.kind, record.kind.certificate(), record.psid) {
         (Kind::Message, _, Some(psid)) => psid
             .name()
@@ -26,13 +28,14 @@ pub fn verdict(record: &Record, with_file: bool) -> String {
         (kind, Some(id), _) => format!("{} {id}", kind.name()),
         (kind, None, _) => kind.name().replace('-', " "),
     };
-    let signer = record
-        .signer
-        .map(|signer| format!(" from {signer}"))
-        .unwrap_or_default();
+    let signer = match record.signer {
+        Some(signer) if record.kind.certificate() == Some(signer) => ", self-signed".into(),
+        Some(signer) => format!(" from {signer}"),
+        None => String::new(),
+    };
     let outcome = record.outcome();
     let mut text = format!(
-        "{file}{position}: {what}{signer}: {} ({})",
+        "{position}: {what}{signer}: {} ({})",
         outcome.verdict(),
         outcome.detail()
     );

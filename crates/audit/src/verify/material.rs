@@ -5,7 +5,7 @@ use std::path::Path;
 use postroad_station::rejection::Gap;
 use postroad_station::{Finding, Material, Protection, Receiver, Rejection, TrustStore};
 use postroad_wire::attestation::{self, Attestation};
-use postroad_wire::{Certificate, Ieee1609Dot2Data, Psid, Time64};
+use postroad_wire::{Certificate, HashedId8, Ieee1609Dot2Data, Psid, Time64};
 
 use super::{Kind, Place, Record};
 
@@ -42,21 +42,20 @@ impl Materials {
             Some(_) => attestation_beside(&place.file),
             None => Attestation::decode(bytes).ok(),
         };
-        let mut gap = None;
-        if self.learned < MAX_LEARNED && (certificate.is_some() || attestation.is_some()) {
-            self.learned += 1;
-            certificate
-                .into_iter()
-                .for_each(|certificate| self.known.learn(certificate));
-            if let Some(Err(Rejection::Unattested(why))) =
-                attestation.map(|it| self.known.add_attestation(&it))
-            {
-                gap = Some(why);
-            }
-            // Only an older list makes this fail, and the lists are the same.
-            receiver.set_trust(&self.known).ok();
+        let keyless_root = attestation
+            .as_ref()
+            .and_then(|it| self.keyless_root(it.claims().subject));
+        let gap = self.learn(
+            certificate,
+            attestation.filter(|_| keyless_root.is_none()),
+            receiver,
+        );
+        let mut finding = receiver.trust().check(bytes, at);
+        if let (Material::Attestation(_), Some(root), Ok(_)) =
+            (finding.material, keyless_root, &finding.result)
+        {
+            finding.result = Err(Rejection::Unattested(root));
         }
-        let finding = receiver.trust().check(bytes, at);
         let message = Ieee1609Dot2Data::decode(bytes).ok();
         let header = message
             .as_ref()
@@ -71,6 +70,35 @@ impl Materials {
             psid,
             generation_time: header.and_then(|header| header.generation_time),
             result: self.apply_requirement(finding, gap, receiver.trust()),
+        }
+    }
+
+    /// A root's attestation vouches for itself, so only configuration may give a root its key.
+    fn keyless_root(&mut self, subject: HashedId8) -> Option<Gap> {
+        let chain = self.known.chain(subject).ok()?;
+        chain.gap().filter(|_| chain.issuer().is_none())
+    }
+
+    /// Returns why the attestation, if any, does not hold.
+    fn learn(
+        &mut self,
+        certificate: Option<Certificate>,
+        attestation: Option<Attestation>,
+        receiver: &mut Receiver,
+    ) -> Option<Gap> {
+        if self.learned == MAX_LEARNED || (certificate.is_none() && attestation.is_none()) {
+            return None;
+        }
+        self.learned += 1;
+        if let Some(certificate) = certificate {
+            self.known.learn(certificate);
+        }
+        let attested = attestation.map(|attestation| self.known.add_attestation(&attestation));
+        // Only an older list makes this fail, and the lists are the same.
+        receiver.set_trust(&self.known).ok();
+        match attested {
+            Some(Err(Rejection::Unattested(gap))) => Some(gap),
+            _ => None,
         }
     }
 
