@@ -18,6 +18,7 @@ pub use records::{Admission, Credential, Demand, Records, RecordsError, Registra
 pub use validation::validate;
 pub use vehicle::{Applicant, Pending, RequestError, request_credential, request_ticket};
 
+use postroad_station::Chain;
 use postroad_wire::Time64;
 
 use crate::Profile;
@@ -26,10 +27,10 @@ use crate::Profile;
 #[derive(Debug, Clone, Copy)]
 pub struct Circumstances<'a> {
     pub now: Time64,
-    /// Whether the enrolment authority's certificate is valid and not revoked.
-    pub enrolment_stands: bool,
+    /// The enrolment authority's chain, unless it is revoked or not valid now.
+    pub enrolment: Option<&'a Chain>,
     /// The same for the authorisation authority.
-    pub authorisation_stands: bool,
+    pub authorisation: Option<&'a Chain>,
     /// The most that this authority would issue now. `None` if it can issue nothing.
     pub profile: Option<&'a Profile>,
 }

@@ -53,14 +53,9 @@ fn decide(
     enrolment: &Peer,
     ask: impl FnOnce(&[u8]) -> Option<Vec<u8>>,
     opened: &Decrypted,
-    Circumstances {
-        now,
-        enrolment_stands,
-        authorisation_stands,
-        profile,
-    }: Circumstances<'_>,
+    circumstances: Circumstances<'_>,
 ) -> Result<(Certified, Option<Delivery>), Stop<Code>> {
-    let post_quantum = opened.scheme.is_post_quantum();
+    let (now, post_quantum) = (circumstances.now, opened.scheme.is_post_quantum());
     let request = read_request(authority, opened, now)?;
     let shared = &request.validation.shared;
     require(
@@ -73,14 +68,18 @@ fn decide(
         Code::KeysDoNotMatch,
     )?;
     require(shared.ea_id() == enrolment.id(), Code::UnknownEa)?;
-    require(enrolment_stands, Code::InvalidEa)?;
-    require(authorisation_stands, Code::InvalidAa)?;
+    require(circumstances.enrolment.is_some(), Code::InvalidEa)?;
+    let chain = circumstances
+        .authorisation
+        .ok_or(Stop::Refused(Code::InvalidAa))?;
     require(
         !shared.attributes().app_permissions.is_empty(),
         Code::IncompleteRequest,
     )?;
     // Before the enrolment authority is asked, so that a refusal here costs the vehicle no quota.
-    let profile = profile.and_then(|most| fit(authority, most, shared.attributes(), now));
+    let profile = circumstances
+        .profile
+        .and_then(|most| fit(authority, most, shared.attributes(), now));
     let profile = profile.ok_or(Stop::Refused(Code::AaDeniedPermissions))?;
 
     let confirmed = consult(
@@ -95,6 +94,12 @@ fn decide(
         app_permissions: confirmed.app_permissions,
         ..profile
     };
+    require(
+        chain
+            .may_issue(&profile.to_be_signed(&request.keys))
+            .is_ok(),
+        Code::AaDeniedPermissions,
+    )?;
     let ticket = grant::issue(authority, &profile, &request.keys, post_quantum)?;
     let delivery = grant::deliver(&ticket).map_err(refusal)?;
     Ok((ticket, delivery))
@@ -154,17 +159,8 @@ fn fit(
         profile.validity = is_allowed.then_some(validity)?;
     }
     if let Some(region) = &asked.region {
-        let above = authority.chain.iter().map(|link| &link.certificate);
-        let mut inherited = [&authority.certificate]
-            .into_iter()
-            .chain(above)
-            .filter_map(|it| it.tbs().region.as_ref());
-        let limit = most.region.as_ref().or_else(|| inherited.next());
-        profile.region = Some(
-            limit
-                .is_none_or(|limit| limit == region)
-                .then(|| region.clone())?,
-        );
+        let is_allowed = most.region.as_ref().is_none_or(|set| set == region);
+        profile.region = Some(is_allowed.then(|| region.clone())?);
     }
     profile
         .within(&authority.certificate.tbs().validity)

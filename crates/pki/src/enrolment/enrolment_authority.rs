@@ -42,7 +42,7 @@ fn decide(
     opened: &Decrypted,
     Circumstances {
         now,
-        enrolment_stands,
+        enrolment,
         profile,
         ..
     }: Circumstances<'_>,
@@ -68,6 +68,10 @@ fn decide(
     )?;
     let post_quantum = vehicle.is_post_quantum();
     require(
+        signer.is_post_quantum() == post_quantum,
+        Code::InvalidSignature,
+    )?;
+    require(
         opened.scheme.is_post_quantum() == post_quantum,
         Code::UnknownEncryptionAlgorithm,
     )?;
@@ -89,7 +93,7 @@ fn decide(
     )
     .map_err(refusal)?;
     let profile = profile
-        .filter(|_| enrolment_stands)
+        .filter(|_| enrolment.is_some())
         .ok_or(Stop::Refused(Code::DeniedRequest))?;
     require(
         request.attributes.issue_permissions.is_empty(),

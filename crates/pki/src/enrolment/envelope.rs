@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use postroad_crypto::hash::sha256;
 use postroad_crypto::{PublicKey, SigningKey};
-use postroad_station::Certified;
 use postroad_station::encryption::{
     self, DecryptError, DecryptionKeys, EncryptError, Recipient, Scheme, SessionKey,
 };
-use postroad_station::key::{catalogue_entry, wire_algorithm};
+use postroad_station::key::{Key, catalogue_entry, wire_algorithm, wire_key};
 use postroad_station::signing::{self, binding, hashed_id8, labelled, primary_input};
+use postroad_station::{Certified, Chain};
 use postroad_wire::enrolment::{PkiMessage, Proofs, RequestHash};
 use postroad_wire::{
     Certificate, HashedId8, HeaderInfo, Ieee1609Dot2Data, Payload, Psid, Signature, SignedData,
@@ -30,6 +30,23 @@ pub struct Peer {
 }
 
 impl Peer {
+    /// From [`TrustStore::validate`](postroad_station::TrustStore::validate).
+    pub fn new(chain: &Chain) -> Self {
+        let on_the_wire =
+            |key: &Key| wire_key(key.public()).expect("a chain's keys came from the wire");
+        let second = chain
+            .post_quantum_key()
+            .filter(|key| key.id() != chain.key().id());
+        let keys = SignerKeys {
+            primary: on_the_wire(chain.key()),
+            second: second.map(on_the_wire),
+        };
+        Self {
+            recipient: Recipient::new(chain),
+            keys,
+        }
+    }
+
     /// Takes the certificate and its attestation on trust: validate them first. `None` for an implicit certificate.
     pub fn danger_unvalidated(certified: &Certified) -> Option<Self> {
         let kem_key = certified
@@ -103,6 +120,10 @@ impl SignerKeys {
             primary: certificate.verification_key()?.clone(),
             second,
         })
+    }
+
+    pub fn is_post_quantum(&self) -> bool {
+        self.second.is_some() || self.primary.algorithm().is_post_quantum()
     }
 
     /// Whether `signed` has the primary signature and, from a signer with a second key, the co-signature.

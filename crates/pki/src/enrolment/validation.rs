@@ -58,7 +58,7 @@ fn check_asker<'a>(
         return Err(misfit(Misfit::WrongType));
     };
     require(
-        signed.signer == Signer::Digest(asker.id()) && circumstances.authorisation_stands,
+        signed.signer == Signer::Digest(asker.id()) && circumstances.authorisation.is_some(),
         Code::InvalidAa,
     )?;
     // On behalf of a classical vehicle the request is the standard's, without a co-signature.
@@ -79,7 +79,7 @@ fn check_asker<'a>(
     )?;
     require(request.shared.ea_id() == authority.id(), Code::WrongEa)?;
     require(
-        circumstances.enrolment_stands && is_timely(&signed, circumstances.now),
+        circumstances.enrolment.is_some() && is_timely(&signed, circumstances.now),
         Code::DeniedRequest,
     )?;
     Ok(request)
@@ -125,7 +125,8 @@ fn check_vehicle(
         is_for_this_request && keys.authenticate(&signed, Some(certificate), &proofs, statement),
         Code::InvalidSignature,
     )?;
-    let kinds_agree = [post_quantum, hidden_for_good] == [vehicle.is_post_quantum(); 2];
+    let kinds_agree =
+        [post_quantum, hidden_for_good, keys.is_post_quantum()] == [vehicle.is_post_quantum(); 3];
     require(kinds_agree, Code::UnknownEncryptionAlgorithm)?;
     require(
         !vehicle.revoked && certificate.tbs().validity.contains(now),
