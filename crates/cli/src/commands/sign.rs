@@ -1,11 +1,191 @@
 //! `postroad sign`.
 
-use crate::outcome::{Error, Outcome};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use postroad_files::{FileError, read_text};
+use postroad_pki::files::TicketFolder;
+use postroad_pki::settings::{Application, Position};
+use postroad_station::{Credentials, Outgoing, Schedule, SendError, Sender, SenderConfig, Split};
+use postroad_wire::{Psid, Time64};
+
+use super::pki::options::PassphraseArg;
+use crate::outcome::{Error, Outcome, Status};
+use crate::{output, progress};
+
+const INTERVAL: Duration = Duration::from_millis(100);
+/// All lines are read first, because the last is the one sent now.
+const INPUT_LIMIT: u64 = 1 << 30;
 
 /// Sign payloads into frames
+///
+/// Each line of hex is a payload. They become messages 100 ms apart, the last one now, and each frame is printed
+/// as a line of hex, which `postroad verify` reads.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Payloads in hex, one a line [default: standard input]
+    file: Option<PathBuf>,
+    /// A folder from `pki ticket` or `pki refill`
+    #[arg(long)]
+    tickets: PathBuf,
+    #[command(flatten)]
+    message: MessageArgs,
+    /// The most bytes in a frame
+    #[arg(long, value_name = "BYTES", default_value_t = SenderConfig::default().mtu)]
+    mtu: usize,
+    /// How to cut what does not fit: plain, structured or coded
+    #[arg(long, default_value_t = SenderConfig::default().split)]
+    split: Split,
+    /// Repair pieces for each hundred that a coded message or co-signature needs
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=1000))]
+    redundancy: u16,
+    /// Put the whole message in every frame of its signature, as Kim and Seo do
+    #[arg(long)]
+    repeat_message: bool,
+    /// When the attestation is sent: continuous, periodic or adaptive
+    #[arg(long, default_value_t = Schedule::default())]
+    schedule: Schedule,
+    /// The time of the last message, as in 2026-12-01T12:00:00Z [default: now]
+    #[arg(long, value_name = "TIME")]
+    at: Option<Time64>,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    Err(Error::new("this command is not built yet"))
+/// How messages are signed, here and in `encrypt`.
+#[derive(Debug, clap::Args)]
+pub struct MessageArgs {
+    /// The number of the ticket to use [default: the first that is valid]
+    #[arg(long, value_name = "N", requires = "tickets")]
+    ticket: Option<u32>,
+    /// The application, by number or name
+    #[arg(long, value_name = "N", default_value = "36")]
+    psid: Application,
+    /// The sender's position for the header, which a DENM needs
+    #[arg(
+        long,
+        value_name = "LAT,LON",
+        allow_hyphen_values = true,
+        requires = "tickets"
+    )]
+    location: Option<Position>,
+    #[command(flatten)]
+    passphrase: PassphraseArg,
+}
+
+impl MessageArgs {
+    /// A ticket for messages from `first` to `last`.
+    pub fn credentials(
+        &self,
+        tickets: &Path,
+        first: Time64,
+        last: Time64,
+    ) -> Result<Credentials, Error> {
+        let folder = TicketFolder::open(tickets)?;
+        let number = match self.ticket {
+            Some(number) => number,
+            None => {
+                let valid = folder.valid_at(last)?;
+                let covering = valid
+                    .iter()
+                    .filter(|(_, ticket)| ticket.tbs().validity.contains(first));
+                let permits = |ticket: &postroad_wire::Certificate| {
+                    ticket
+                        .tbs()
+                        .app_permissions
+                        .iter()
+                        .any(|it| it.psid == self.psid.0)
+                };
+                let too_early = || {
+                    FileError::new(
+                        tickets,
+                        format_args!(
+                            "no ticket was valid yet at {first}, the time of the first line; sign fewer lines at once"
+                        ),
+                    )
+                };
+                covering
+                    .min_by_key(|(_, ticket)| !permits(ticket))
+                    .ok_or_else(too_early)?
+                    .0
+            }
+        };
+        Ok(folder.credentials(number, self.passphrase.read()?.as_ref())?)
+    }
+
+    pub fn outgoing<'a>(&self, payload: &'a [u8]) -> Outgoing<'a> {
+        let mut outgoing = Outgoing::new(self.psid.0, payload);
+        outgoing.location = self.location.map(|position| position.0);
+        outgoing
+    }
+}
+
+pub fn run(args: Args) -> Outcome {
+    let path = args.file.as_deref().unwrap_or(Path::new("-"));
+    // Before the input, which may be someone typing.
+    TicketFolder::open(&args.tickets)?;
+    let payloads = read_payloads(path)?;
+    let last = args.at.unwrap_or_else(postroad_pki_service::now);
+    let first = last - INTERVAL * (payloads.len() as u32 - 1);
+    let credentials = args.message.credentials(&args.tickets, first, last)?;
+    let mut unsent = credentials
+        .attestation()
+        .map_or(0, |attestation| attestation.as_bytes().len());
+    if args.message.psid.0 == Psid::DENM && args.message.location.is_none() {
+        output::note(
+            "warning: ETSI TS 103 097 requires a position in a DENM's header; give --location",
+        );
+    }
+    let mut config = SenderConfig::default();
+    (config.mtu, config.split, config.schedule) = (args.mtu, args.split, args.schedule);
+    (config.redundancy_percent, config.repeat_message) = (args.redundancy, args.repeat_message);
+    let mut sender = Sender::new(credentials, config)?;
+
+    let bar = progress::bar(payloads.len() as u64, "signing");
+    if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+        bar.finish_and_clear();
+    }
+    for (index, (line, payload)) in (0..).zip(&payloads) {
+        let sent = sender
+            .send(&args.message.outgoing(payload), first + INTERVAL * index)
+            .map_err(|error| match error {
+                SendError::TooLarge { .. } | SendError::NoRoomToRepeat { .. } => {
+                    FileError::at_line(path, *line, error)
+                }
+                _ => FileError::new(&args.tickets, error),
+            })?;
+        unsent = unsent.saturating_sub(sent.sizes.attestation);
+        output::bytes(
+            sent.frames
+                .iter()
+                .map(|frame| hex::encode(frame) + "\n")
+                .collect::<String>()
+                .as_bytes(),
+        )?;
+        bar.inc(1);
+    }
+    drop(bar);
+    if unsent > 0 {
+        output::note(
+            "note: the attestation goes out a piece with each message, and these were too few to carry all of it",
+        );
+    }
+    Ok(Status::Done)
+}
+
+/// Each payload with its line's number. There is at least one.
+fn read_payloads(path: &Path) -> Result<Vec<(u64, Vec<u8>)>, FileError> {
+    let mut payloads = Vec::new();
+    for (number, line) in (1..).zip(read_text(path, INPUT_LIMIT)?.lines()) {
+        let payload = postroad_capture::parse_hex_line(line)
+            .map_err(|error| FileError::at_line(path, number, error))?;
+        if !payload.is_empty() {
+            payloads.push((number, payload));
+        }
+    }
+    match payloads.is_empty() {
+        true => Err(FileError::new(
+            path,
+            "nothing to sign: give one payload a line, in hex",
+        )),
+        false => Ok(payloads),
+    }
 }

@@ -1,0 +1,79 @@
+//! `postroad pki bench`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use postroad_pki_service::bench::{self, Plan, ROUNDS};
+use postroad_station::Suite;
+use serde_json::json;
+
+use crate::outcome::{Error, Outcome, Status};
+use crate::{interrupt, output, progress};
+
+/// Measure tickets per second through the service, with throwaway PKIs on loopback
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// May be repeated; ratios are to the first
+    #[arg(long, default_values = ["classical", "partial:falcon-512", "partial:ml-dsa-44", "hybrid:falcon-512", "hybrid:ml-dsa-44"])]
+    suite: Vec<Suite>,
+    /// Vehicles that ask at once
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=200))]
+    clients: u16,
+    /// For each suite
+    #[arg(long, value_name = "N", default_value = "3", value_parser = seconds)]
+    seconds: Duration,
+    /// Where the databases go, whose disk is part of the result [default: the temporary folder]
+    #[arg(long, value_name = "DIR")]
+    scratch: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.01..=3600.0).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("give a number from 0.01 to 3600")
+}
+
+pub fn run(args: Args) -> Outcome {
+    let plan = Plan {
+        suites: args.suite,
+        clients: args.clients.into(),
+        duration: args.seconds,
+    };
+    let bar = progress::bar(
+        plan.suites.len() as u64 * u64::from(ROUNDS + 1),
+        "fetching tickets",
+    );
+    interrupt::check()?;
+    let step = || {
+        bar.inc(1);
+        interrupt::check().is_ok()
+    };
+    let rows = bench::run(
+        &plan,
+        &args.scratch.unwrap_or_else(std::env::temp_dir),
+        step,
+    )?
+    .ok_or(Error::Interrupted)?;
+    drop(bar);
+    if args.json {
+        output::json(&json!({"results": rows}))?;
+    } else {
+        output::table(&postroad_report::pki::rates(&rows))?;
+        output::line(format_args!(
+            "\n{} clients share this machine with the service, so their keys, signatures and checks count too.",
+            plan.clients
+        ))?;
+    }
+    Ok(if rows.iter().all(|row| row.failures == 0) {
+        Status::Done
+    } else {
+        Status::NotAccepted
+    })
+}

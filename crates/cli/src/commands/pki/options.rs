@@ -1,0 +1,239 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use postroad_pki::KeySpec;
+use postroad_pki::files::Passphrase;
+use postroad_pki::settings::{Area, Lifetime, Permission, PostQuantum, Settings, Spelt};
+use postroad_pki_service::Endpoint;
+use postroad_station::encryption::Scheme;
+use postroad_station::{Protection, Suite, TrustStore};
+use postroad_tls::{ClientConfig, Identity, Policy, Roots};
+use postroad_wire::Time64;
+
+use crate::outcome::Error;
+use crate::output;
+
+#[derive(Debug, clap::Args)]
+pub struct PassphraseArg {
+    /// A file whose first line is the keys' passphrase [default: $POSTROAD_PASSPHRASE, else none]
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+impl PassphraseArg {
+    pub fn read(&self) -> Result<Option<Passphrase>, Error> {
+        if let Some(path) = &self.passphrase_file {
+            return Ok(Some(Passphrase::read(path)?));
+        }
+        match std::env::var("POSTROAD_PASSPHRASE") {
+            Err(std::env::VarError::NotUnicode(_)) => {
+                Err(Error::new("POSTROAD_PASSPHRASE is not UTF-8"))
+            }
+            text => Ok(text.ok().and_then(Passphrase::new)),
+        }
+    }
+}
+
+/// Keys that go to another party do not take the PKI's own passphrase.
+#[derive(Debug, clap::Args)]
+pub struct OutPassphraseArg {
+    /// Put the vehicle's new keys under the passphrase in this file
+    #[arg(long, value_name = "FILE")]
+    out_passphrase_file: Option<PathBuf>,
+}
+
+impl OutPassphraseArg {
+    pub fn read(&self) -> Result<Option<Passphrase>, Error> {
+        Ok(self
+            .out_passphrase_file
+            .as_deref()
+            .map(Passphrase::read)
+            .transpose()?)
+    }
+}
+
+/// What a run's tickets are to be like, where that differs from the settings.
+#[derive(Debug, clap::Args)]
+pub struct TicketArgs {
+    /// The folder for the tickets; they are numbered after any that it holds
+    #[arg(long, value_name = "TICKETS")]
+    pub out: PathBuf,
+    /// How many
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub count: u32,
+    /// Give each ticket keys that messages can be encrypted to
+    #[arg(long)]
+    encryption: bool,
+    /// Keys for this way to encrypt; implies --encryption [default: ml-kem-768+p256; under classical, ecies-p256]
+    #[arg(long, value_name = "NAME")]
+    kem: Option<Scheme>,
+    /// A permission, as in cam, 139 or cam:01fffc; may be repeated [default: bsm, cam and denm]
+    #[arg(long, value_name = "PSID[:SSP]", value_delimiter = ',')]
+    psid: Vec<Spelt<Permission>>,
+    /// circle:LAT,LON,METRES, rectangle:N,W,S,E, polygon:LAT,LON,... or country:276,250
+    #[arg(long)]
+    region: Option<Spelt<Area>>,
+    /// When they become valid, as in 2026-12-01T12:00:00Z [default: an hour ago]
+    #[arg(long, value_name = "TIME")]
+    start: Option<Spelt<Time64>>,
+    /// As in 12h or 3d [default: 7d]
+    #[arg(long)]
+    lifetime: Option<Spelt<Lifetime>>,
+}
+
+impl TicketArgs {
+    pub fn applied_to(&self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        let tickets = &mut settings.tickets;
+        replace(&mut tickets.permissions, some(self.psid.clone()));
+        replace(&mut tickets.region, self.region.clone());
+        replace(&mut tickets.start, self.start.clone());
+        replace(&mut tickets.lifetime, self.lifetime.clone());
+        settings
+    }
+
+    pub fn sets_dates(&self) -> bool {
+        self.start.is_some() || self.lifetime.is_some()
+    }
+
+    pub fn keys(&self, settings: &Settings) -> Result<KeySpec, Error> {
+        let (keys, suite) = (settings.ticket_keys(), settings.suite());
+        let Some(scheme) = self.kem else {
+            return Ok(if self.encryption {
+                keys.with_encryption(suite)
+            } else {
+                keys
+            });
+        };
+        if scheme.is_post_quantum() && suite == Suite::CLASSICAL {
+            return Err(Error::new(format_args!(
+                "a classical PKI cannot vouch for a {scheme} key; use --kem ecies, or migrate it with `postroad pki attest`"
+            )));
+        }
+        note_research(scheme);
+        let (ecies, kem) = scheme.keys();
+        Ok(KeySpec { ecies, kem, ..keys })
+    }
+}
+
+/// The post-quantum side of a PKI's authorities.
+#[derive(Debug, clap::Args)]
+pub struct AlgorithmArgs {
+    /// The root's post-quantum algorithm [default: the suite's]
+    #[arg(long, value_name = "NAME")]
+    root_algorithm: Option<Spelt<PostQuantum>>,
+    /// The enrolment authority's
+    #[arg(long, value_name = "NAME")]
+    enrolment_algorithm: Option<Spelt<PostQuantum>>,
+    /// The authorisation authority's, which signs the tickets' attestations
+    #[arg(long, value_name = "NAME")]
+    authorisation_algorithm: Option<Spelt<PostQuantum>>,
+    /// That of the tickets' own keys, under hybrid and pure
+    #[arg(long, value_name = "NAME")]
+    ticket_algorithm: Option<Spelt<PostQuantum>>,
+    /// From this time on, receivers refuse anything under this root that has less than --required
+    #[arg(long, value_name = "TIME")]
+    required_from: Option<Spelt<Time64>>,
+    /// pq-certificate or pq-message [default: the suite's best]
+    #[arg(long, value_name = "LEVEL")]
+    required: Option<Spelt<Protection>>,
+}
+
+impl AlgorithmArgs {
+    pub fn apply(self, settings: &mut Settings) {
+        replace(&mut settings.root.algorithm, self.root_algorithm);
+        replace(&mut settings.enrolment.algorithm, self.enrolment_algorithm);
+        replace(
+            &mut settings.authorisation.algorithm,
+            self.authorisation_algorithm,
+        );
+        replace(&mut settings.tickets.algorithm, self.ticket_algorithm);
+        replace(&mut settings.root.required_from, self.required_from);
+        replace(&mut settings.root.required, self.required);
+    }
+}
+
+/// TLS beneath HTTP. Requests are encrypted and signed without it too.
+#[derive(Debug, clap::Args)]
+pub struct TlsArgs {
+    /// Our TLS certificate in PEM, as from `postroad tls cert`
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// The TLS roots in PEM under which an https service is trusted
+    #[arg(long, value_name = "FILE")]
+    tls_roots: Option<PathBuf>,
+    /// Refuse TLS that is not post-quantum throughout
+    #[arg(long)]
+    require_pq: bool,
+}
+
+impl TlsArgs {
+    pub fn identity(&self) -> Result<Option<Identity>, Error> {
+        let paths = self.tls_cert.as_ref().zip(self.tls_key.as_ref());
+        Ok(paths
+            .map(|(certificate, key)| Identity::load(certificate, key))
+            .transpose()?)
+    }
+
+    pub fn policy(&self) -> Policy {
+        if self.require_pq {
+            Policy::post_quantum()
+        } else {
+            Policy::default()
+        }
+    }
+
+    pub fn requires_tls(&self) -> bool {
+        self.require_pq
+    }
+
+    /// `identity` is the certificate to show if the service asks for one.
+    pub fn endpoint(&self, url: &str, identity: Option<&Identity>) -> Result<Endpoint, Error> {
+        let roots = self.tls_roots.as_ref().map(Roots::load).transpose()?;
+        let config = roots
+            .map(|roots| ClientConfig::new(&roots, identity, &self.policy()))
+            .transpose()?;
+        if config.is_none() && (self.require_pq || identity.is_some()) {
+            return Err(Error::new(
+                "TLS needs the root to trust: give --tls-roots and an https address",
+            ));
+        }
+        Ok(Endpoint::new(url, config)?)
+    }
+}
+
+/// Loads `--trust`, and tells the user what grants nothing.
+pub fn load_trust(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<TrustStore, Error> {
+    let trust = postroad_capture::load_trust(paths)?;
+    trust
+        .warnings
+        .iter()
+        .for_each(|warning| output::note(format_args!("warning: {warning}")));
+    Ok(trust.store)
+}
+
+pub fn note_research(scheme: Scheme) {
+    if scheme.is_research() {
+        output::note(format_args!(
+            "note: {scheme} is for research; NewHope was not standardised"
+        ));
+    }
+}
+
+pub fn replace<T>(setting: &mut Option<T>, flag: Option<T>) {
+    *setting = flag.or(setting.take());
+}
+
+/// A repeated flag that was not given leaves its setting alone.
+pub fn some<T>(values: Vec<T>) -> Option<Vec<T>> {
+    Some(values).filter(|values| !values.is_empty())
+}
+
+/// "1 ticket", "2 tickets".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,126 @@
+//! `postroad pki register`.
+
+use std::path::PathBuf;
+
+use postroad_pki::enrolment::Registration;
+use postroad_pki::files::PkiFolder;
+use postroad_pki::settings::{Curve, Permission, Settings, Spelt};
+use postroad_pki_service::Vehicle;
+use postroad_pki_service::overview::vehicle_id;
+use postroad_station::Suite;
+use postroad_station::key::catalogue_entry;
+use postroad_wire::{Algorithm, VerificationKey};
+use serde_json::json;
+
+use super::options::{OutPassphraseArg, replace, some};
+use crate::outcome::{Error, Outcome, Status};
+use crate::{interrupt, output};
+
+/// Register a vehicle, so that it may enrol
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The PKI's folder
+    dir: PathBuf,
+    /// The vehicle's canonical identifier: text, or 0x and hex
+    id: String,
+    /// Make the vehicle's canonical keys, and put them in this new folder with the PKI's trust
+    #[arg(
+        long,
+        value_name = "VEHICLE",
+        required_unless_present = "key",
+        conflicts_with = "key"
+    )]
+    out: Option<PathBuf>,
+    /// The canonical public key of another stack's vehicle: a SEC 1 point in hex
+    #[arg(long, value_name = "HEX")]
+    key: Option<String>,
+    /// The curve of the canonical key and the credentials [default: the PKI's]
+    #[arg(long)]
+    curve: Option<Spelt<Curve>>,
+    /// A vehicle from before the migration: its requests are the standard's, and its tickets get no attestation
+    #[arg(long)]
+    classical: bool,
+    /// The most that its tickets may permit, as in cam:01fffc; may be repeated [default: the PKI's]
+    #[arg(long, value_name = "PSID[:SSP]", value_delimiter = ',')]
+    psid: Vec<Spelt<Permission>>,
+    /// Tickets that it may get in seven days [default: the PKI's]
+    #[arg(long, value_name = "N")]
+    quota: Option<u32>,
+    /// Register a known vehicle anew, which ends its credentials and any revocation
+    #[arg(long)]
+    replace: bool,
+    #[command(flatten)]
+    out_passphrase: OutPassphraseArg,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let pki = PkiFolder::open(&args.dir)?;
+    let mut settings = pki.settings().clone();
+    replace(&mut settings.tickets.permissions, some(args.psid));
+    replace(&mut settings.credentials.curve, args.curve);
+    settings.quota = args.quota.unwrap_or(settings.quota);
+    settings.check()?;
+    if args.classical || args.key.is_some() {
+        settings.suite = Some(Suite::CLASSICAL.into());
+    }
+    let (suite, quota, passphrase) = (
+        settings.suite(),
+        settings.quota,
+        args.out_passphrase.read()?,
+    );
+    interrupt::check()?;
+    if let Some(out) = &args.out {
+        Vehicle::manufacture(
+            &pki,
+            settings,
+            &args.id,
+            out,
+            args.replace,
+            passphrase.as_ref(),
+        )?;
+    } else if let Some(key) = &args.key {
+        Vehicle::register(&pki, &registration(&settings, &args.id, key)?, args.replace)?;
+    }
+    if args.json {
+        output::json(&json!({"vehicle": args.id, "suite": suite.to_string(), "quota": quota}))?;
+    } else {
+        let next = args.out.map(|out| {
+            format!(
+                "\nNext, with `pki serve` running: postroad pki enrol {}",
+                out.display()
+            )
+        });
+        let (id, next) = (args.id, next.unwrap_or_default());
+        output::line(format_args!(
+            "Registered {id} for {suite} tickets, at most {quota} in seven days.{next}"
+        ))?;
+    }
+    Ok(Status::Done)
+}
+
+fn registration(settings: &Settings, id: &str, key: &str) -> Result<Registration, Error> {
+    let curve: Algorithm = settings.signing_keys(&settings.credentials).signing;
+    let is_on_curve = |key: &VerificationKey| {
+        postroad_crypto::PublicKey::new(catalogue_entry(curve), key.as_bytes())
+            .is_ok_and(|key| key.parse().is_ok())
+    };
+    let key = postroad_capture::parse_hex_line(key)
+        .ok()
+        .and_then(|sec1| VerificationKey::new(curve, &sec1));
+    let wrong = || {
+        Error::new(format_args!(
+            "--key is not a point of {curve}: give it in hex, starting with 02, 03 or 04"
+        ))
+    };
+    Ok(Registration {
+        id: vehicle_id(id)?,
+        key: key.filter(is_on_curve).ok_or_else(wrong)?,
+        post_quantum_key: None,
+        permissions: settings.ticket_permissions(),
+        quota: settings.quota,
+        revoked: false,
+    })
+}

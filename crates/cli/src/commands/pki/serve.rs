@@ -1,0 +1,101 @@
+//! `postroad pki serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use postroad_pki::files::PkiFolder;
+use postroad_pki_service::{Duties, Server, Service, now, overview};
+use postroad_tls::{Roots, ServerConfig};
+use serde_json::json;
+
+use super::options::{PassphraseArg, TlsArgs};
+use crate::outcome::{Error, Outcome, Status};
+use crate::{interrupt, output};
+
+/// Answer enrolment and ticket requests over HTTP (ETSI TS 102 941), and offer the lists
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The PKI's folder; the root's key need not be in it
+    dir: PathBuf,
+    /// A port on loopback, or ADDRESS:PORT; port 0 takes a free one
+    #[arg(long, alias = "port", value_name = "ADDRESS", default_value = "127.0.0.1:8941", value_parser = address)]
+    listen: SocketAddr,
+    /// Run the enrolment authority alone
+    #[arg(long, conflicts_with = "enrolment_url")]
+    enrolment_only: bool,
+    /// Run the authorisation authority alone, and ask the enrolment authority at this address
+    #[arg(long, value_name = "URL")]
+    enrolment_url: Option<String>,
+    #[command(flatten)]
+    tls: TlsArgs,
+    /// Admit only clients with a TLS certificate under these roots
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_client_roots: Option<PathBuf>,
+    #[command(flatten)]
+    passphrase: PassphraseArg,
+    /// Print the address as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let on_loopback = text
+        .strip_prefix("localhost:")
+        .unwrap_or(text)
+        .parse()
+        .map(|port| (Ipv4Addr::LOCALHOST, port).into());
+    on_loopback
+        .or_else(|_| text.parse())
+        .map_err(|_| "give a port, or an address like 127.0.0.1:8941")
+}
+
+pub fn run(args: Args) -> Outcome {
+    let pki = PkiFolder::open(&args.dir)?;
+    for row in overview::authorities(&pki, now())?
+        .iter()
+        .filter(|row| row.status != "valid")
+    {
+        output::note(format_args!(
+            "warning: the {} certificate is not accepted ({}), so requests will be refused",
+            row.role, row.status
+        ));
+    }
+    let duties = match &args.enrolment_url {
+        Some(url) => Duties::Authorisation(Box::new(args.tls.endpoint(url, None)?)),
+        None if args.enrolment_only => Duties::Enrolment,
+        None => Duties::Both,
+    };
+    let client_roots = args
+        .tls_client_roots
+        .as_ref()
+        .map(Roots::load)
+        .transpose()?;
+    let configure =
+        |identity| ServerConfig::new(&identity, client_roots.as_ref(), &args.tls.policy());
+    let tls = args.tls.identity()?.map(configure).transpose()?;
+    if tls.is_none() && args.tls.requires_tls() {
+        return Err(Error::new(
+            "--require-pq is about TLS: give --tls-cert and --tls-key",
+        ));
+    }
+    let suite = pki.settings().suite();
+    let service = Service::open(pki, duties, args.passphrase.read()?.as_ref())?
+        .logging(|line| output::note(line));
+    interrupt::check()?;
+    let server = Server::start(service, args.listen, tls)?;
+    if args.json {
+        output::json_line(
+            &json!({"format": output::FORMAT, "url": server.url(), "suite": suite.to_string()}),
+        )?;
+    } else {
+        output::line(format_args!(
+            "Serving a {suite} PKI until Ctrl-C, on {}",
+            server.url()
+        ))?;
+    }
+    while interrupt::check().is_ok() {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(Status::Done)
+}
