@@ -1,2 +1,9 @@
+mod bouncy_castle;
+mod encryption;
+mod enrolment;
+mod files;
 mod issuing;
+mod lab;
+mod lists;
+mod settings;
 mod support;

@@ -1,4 +1,7 @@
-use postroad_station::Suite;
+use std::sync::Arc;
+
+use postroad_pki::{Holder, TestPki};
+use postroad_station::{Chain, Reason, Suite, TrustStore};
 use postroad_wire::Time64;
 
 pub fn now() -> Time64 {
@@ -19,4 +22,22 @@ pub fn suites() -> [Suite; 5] {
         "pure:ml-dsa-65",
     ]
     .map(suite)
+}
+
+pub fn trust_of(pki: &TestPki) -> TrustStore {
+    let mut trust = TrustStore::new();
+    let files = pki.trust_files();
+    assert!(
+        trust
+            .add_all(files.iter().map(|(_, bytes)| &bytes[..]))
+            .iter()
+            .all(|finding| finding.result.is_ok())
+    );
+    trust
+}
+
+pub fn validate(trust: &TrustStore, holder: &Holder) -> Result<Arc<Chain>, Reason> {
+    trust
+        .validate(&holder.certificate, holder.attestation.as_ref(), now())
+        .map_err(|rejection| rejection.reason())
 }
