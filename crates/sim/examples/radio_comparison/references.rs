@@ -98,8 +98,8 @@ pub fn lte(folder: &Path, rate_hz: f64, runs: usize) -> Outcome<Vec<Curve>> {
         (scenario.radio, scenario.rate_hz, scenario.runs) = (Radio::LteV2x, rate_hz, runs);
         scenario.channel.tx_power_dbm = power;
         scenario.sidelink.subchannels = Some(subchannels as usize);
-        // The paper codes at rate 0.7 with four sub-channels, and at 0.5 with two.
-        scenario.sidelink.mcs = Some(if subchannels == 4.0 { 9 } else { 7 });
+        // The paper codes at rate 0.7 with four sub-channels and 0.5 with two; these give 0.74 and 0.48.
+        scenario.sidelink.mcs = Some(if subchannels == 4.0 { 9 } else { 6 });
         (scenario.measure.bin_m, scenario.measure.range_m) = (12.5, 512.5);
         let bins = run(&scenario)?.by_distance;
         let point = |row: &Row| {

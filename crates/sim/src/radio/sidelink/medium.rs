@@ -20,6 +20,10 @@ const NOISE_BANDWIDTH_KHZ: f64 = 9000.0;
 /// A sub-channel with more power than this counts towards the busy ratio.
 const BUSY_DBM: f64 = -94.0;
 
+/// The control message has 48 bits on two resource blocks, so a reservation is often understood
+/// where its data is lost.
+const CONTROL_BITS_PER_ELEMENT: f64 = 48.0 / (2.0 * 12.0 * 9.0);
+
 pub(super) struct Grid {
     link: Sidelink,
     rules: Rules,
@@ -125,6 +129,7 @@ impl Grid {
         // A small frame fills a wide reservation with a stronger code.
         let stretch = f64::from(resource.width) / needed as f64;
         let errors = BlockErrors::new(carrier.bits_per_element / stretch);
+        let control_errors = BlockErrors::new(CONTROL_BITS_PER_ELEMENT);
         let noise = self.noise_per_block_mw * carrier.data_blocks as f64 * stretch;
         let mut receptions = Vec::new();
         for &(receiver, power) in spread {
@@ -133,20 +138,21 @@ impl Grid {
                 receptions.extend(is_audible.then_some((receiver, Err(Cause::HalfDuplex))));
                 continue;
             }
-            let mut is_decoded = false;
+            let mut is_announced = false;
             if is_audible {
                 let row = &self.powers_mw[receiver * self.link.subchannels..];
                 let interference =
                     (row[resource.subchannels()].iter().sum::<f64>() - power).max(0.0);
                 let draw = self.random.unit();
-                is_decoded = draw >= errors.loss(power / (noise + interference));
-                if is_decoded {
+                let sinr = power / (noise + interference);
+                is_announced = draw >= control_errors.loss(sinr);
+                if draw >= errors.loss(sinr) {
                     receptions.push((receiver, Ok(())));
                 } else if draw >= errors.loss(power / noise) {
                     receptions.push((receiver, Err(Cause::Collision)));
                 }
             }
-            let reserves = is_decoded && one.grant.reserves;
+            let reserves = is_announced && one.grant.reserves;
             self.schedulers[receiver]
                 .sensing
                 .hear(&self.rules, resource, power, reserves);

@@ -40,7 +40,7 @@ struct Heard {
     power_mw: f32,
     first: u8,
     width: u8,
-    /// It was decoded, and announced the same resource one period on.
+    /// Its control message was decoded, and announced the same resource one period on.
     reserves: bool,
 }
 
