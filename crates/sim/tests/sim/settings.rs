@@ -1,0 +1,49 @@
+//! Impossible settings are refused by name, and long runs are foreseen.
+
+use postroad_sim::scenario::Radio;
+use postroad_sim::{Error, Scenario, check, estimate_seconds};
+
+type Change = fn(&mut Scenario);
+
+#[test]
+fn an_impossible_setting_is_named() {
+    let cases: [(&str, Change); 11] = [
+        ("format", |s| s.format = 2),
+        ("vehicles", |s| s.vehicles = Some(0)),
+        ("duration", |s| s.duration = f64::NAN),
+        ("loss", |s| s.loss = 1.5),
+        ("road.length_m", |s| s.road.length_m = f64::INFINITY),
+        ("suites", |s| s.suites = vec!["hybrid:rsa".into()]),
+        ("wifi.rate_mbps", |s| s.wifi.rate_mbps = 5.0),
+        ("raw_frames", |s| s.raw_frames = "1x4000".parse().ok()),
+        ("forgers.share", |s| {
+            (s.forgers.share, s.legacy_share) = (0.6, 0.6)
+        }),
+        ("sidelink.mcs", |s| {
+            (s.radio, s.sidelink.mcs) = (Radio::LteV2x, Some(21))
+        }),
+        ("device", |s| {
+            (s.device, s.suites) = (
+                Some("jetson-xavier".into()),
+                vec!["pure:slh-dsa-shake-128s".into()],
+            )
+        }),
+    ];
+    for (key, change) in cases {
+        let mut scenario = Scenario::default();
+        change(&mut scenario);
+        assert!(
+            matches!(check(&scenario), Err(Error::Setting(error)) if error.key == key),
+            "{key}"
+        );
+    }
+}
+
+#[test]
+fn slh_dsa_on_every_message_is_foreseen_to_take_minutes() {
+    let mut scenario = Scenario::default();
+    scenario.threads = Some(2);
+    assert!(estimate_seconds(&scenario) < 30.0);
+    scenario.suites = vec!["hybrid:slh-dsa-shake-128s".into()];
+    assert!(estimate_seconds(&scenario) > 120.0);
+}
