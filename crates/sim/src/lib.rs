@@ -18,6 +18,7 @@ pub mod results;
 pub mod scenario;
 pub mod scenario_file;
 mod study;
+pub mod sweep;
 mod time;
 mod world;
 

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::scenario::Scenario;
 use recording::Recording;
+pub(crate) use trace::tables_in;
 
 /// Messages need a latitude and longitude even where the road has none.
 const DEFAULT_ORIGIN_DEGREES: (f64, f64) = (48.0, 11.0);

@@ -81,7 +81,8 @@ fn read_file(
     v2verifier::read(vec![TraceTable::parse(path, &text)?], scenario, notes)
 }
 
-fn read_folder(folder: &Path, most: Option<usize>) -> Result<Vec<TraceTable>, FileError> {
+/// The files that make up a folder of traces, in the order of their vehicles.
+pub(crate) fn tables_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     let failed = |error| FileError::reading(folder, &error);
     let mut paths = Vec::new();
     for entry in folder.read_dir().map_err(failed)? {
@@ -96,6 +97,11 @@ fn read_folder(folder: &Path, most: Option<usize>) -> Result<Vec<TraceTable>, Fi
     }
     // Shorter names first, so that 2.csv comes before 10.csv.
     paths.sort_by_cached_key(|path| (path.as_os_str().len(), path.clone()));
+    Ok(paths)
+}
+
+fn read_folder(folder: &Path, most: Option<usize>) -> Result<Vec<TraceTable>, FileError> {
+    let paths = tables_in(folder)?;
     let mut samples = 0;
     let read = |path: &PathBuf| {
         let table = TraceTable::parse(path, &read_text(path, TABLE_LIMIT_BYTES)?)?;

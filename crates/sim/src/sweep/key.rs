@@ -1,0 +1,81 @@
+//! The name under which a run is kept.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use postroad_files::{FileError, open};
+use sha2::{Digest, Sha256};
+
+use crate::Scenario;
+use crate::scenario_file::is_bare_name;
+
+pub(super) const KEY_DIGITS: usize = 32;
+
+/// Makes keys, and reads each file that scenarios name only once.
+#[derive(Default)]
+pub(super) struct Keys {
+    contents: BTreeMap<PathBuf, String>,
+}
+
+impl Keys {
+    /// Files count by content, so that an edited trace is run again and a moved one is not.
+    pub fn of(&mut self, scenario: &Scenario) -> Result<String, FileError> {
+        let mut decisive = Scenario {
+            name: String::new(),
+            threads: None,
+            ..scenario.clone()
+        };
+        if let Some(trace) = &mut decisive.trace {
+            *trace = self.content(trace)?.into();
+        }
+        if let Some(device) = decisive
+            .device
+            .as_mut()
+            .filter(|device| !is_bare_name(Path::new(device)))
+        {
+            *device = self.content(Path::new(device))?;
+        }
+        let mut hash = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
+        hash.update(serde_json::to_vec(&decisive).unwrap_or_default());
+        Ok(digits(hash))
+    }
+
+    fn content(&mut self, path: &Path) -> Result<String, FileError> {
+        if let Some(known) = self.contents.get(path) {
+            return Ok(known.clone());
+        }
+        let mut hash = Sha256::new();
+        if path.is_dir() {
+            for file in crate::mobility::tables_in(path)? {
+                hash.update(self.content(&file)?);
+            }
+        } else {
+            let (mut file, mut block) = (open(path)?, vec![0; 64 << 10]);
+            if !path.is_file() {
+                return Err(FileError::new(
+                    path,
+                    "a sweep reads this many times, so it must be an ordinary file",
+                ));
+            }
+            while let count @ 1.. = file
+                .read(&mut block)
+                .map_err(|error| FileError::reading(path, &error))?
+            {
+                hash.update(&block[..count]);
+            }
+        }
+        Ok(self
+            .contents
+            .entry(path.to_owned())
+            .or_insert(digits(hash))
+            .clone())
+    }
+}
+
+fn digits(hash: Sha256) -> String {
+    hash.finalize()[..KEY_DIGITS / 2]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
