@@ -17,6 +17,26 @@ pub fn line(text: impl Display) -> Result<(), Error> {
     bytes(format!("{}\n", inert_lines(&text.to_string())).as_bytes())
 }
 
+/// Prints sentences. On a terminal they are wrapped, with later lines indented; in a pipe they stay one line.
+pub fn paragraph(text: impl Display, indent: usize) -> Result<(), Error> {
+    const WIDTH: usize = 100;
+    let text = text.to_string();
+    let Some((_, columns)) = console::Term::stdout().size_checked() else {
+        return line(text);
+    };
+    let (mut wrapped, mut column) = (String::new(), 0);
+    for word in text.split_inclusive(' ') {
+        let length = word.chars().count();
+        if column > indent && column + length > WIDTH.min(columns.into()) {
+            wrapped = format!("{}\n{:indent$}", wrapped.trim_end(), "");
+            column = indent;
+        }
+        wrapped += word;
+        column += length;
+    }
+    line(wrapped)
+}
+
 /// Prints a table, with its bands in colour on a terminal.
 pub fn table(table: &Table) -> Result<(), Error> {
     bytes(table.to_terminal(wants_colour()).as_bytes())

@@ -31,5 +31,7 @@ pub mod simulate;
 pub mod speed;
 #[cfg(feature = "assess")]
 pub mod split;
+#[cfg(feature = "sim")]
+pub mod sweep;
 #[cfg(feature = "tls")]
 pub mod tls;

@@ -1,11 +1,191 @@
 //! `postroad simulate`.
 
-use crate::outcome::{Error, Outcome};
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use postroad_files::{AtomicFile, FileError, OutputSet, inert};
+use postroad_report::simulate as report;
+use postroad_sim::{
+    Control, Progress, Results, Scenario, estimate_seconds, scenario_file, simulate,
+};
+
+use crate::outcome::{Error, Outcome, Status};
+use crate::{interrupt, output, progress};
+use settings::Settings;
+
+const PROGRESS_STEPS: u64 = 1000;
 
 /// Compare suites on a simulated road, and write a report
+///
+/// Every vehicle signs and verifies real messages; movement, radio and processing time are simulated.
+/// Without arguments, today's ECDSA and three post-quantum suites are compared on a highway.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  postroad simulate --suite classical --suite partial:ml-dsa-44 --vehicles 200 --runs 5
+  postroad simulate --trace sumo-fcd.xml.gz --radio lte-v2x
+  postroad simulate --suite hybrid:falcon-512 --pcap sent.pcapng")]
+pub struct Args {
+    #[command(flatten)]
+    settings: Settings,
+    /// The folder for report.html, results.json and results.csv
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = "postroad-report",
+        help_heading = "Output"
+    )]
+    out: PathBuf,
+    /// Record every frame of the first run as pcapng, and its trust files in DIR/trust; needs a single suite
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pcap: Option<PathBuf>,
+    /// Print the results as JSON
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+    /// Print every setting as a scenario file, and simulate nothing
+    #[arg(long, conflicts_with_all = ["json", "pcap"], help_heading = "Output")]
+    print_scenario: bool,
+}
 
-pub fn run(_args: Args) -> Outcome {
-    Err(Error::new("this command is not built yet"))
+pub fn run(args: Args) -> Outcome {
+    let chosen = args.settings.choose()?;
+    let scenario = &chosen.scenario;
+    if args.print_scenario {
+        output::bytes(scenario_file::to_toml(scenario)?.as_bytes())?;
+        return Ok(Status::Done);
+    }
+    interrupt::check()?;
+    if let Some(pcap) = &args.pcap {
+        check_capture(pcap, scenario)?;
+    }
+    let mut files = OutputSet::replacing(&args.out)?;
+    let mut capture = args.pcap.as_ref().map(AtomicFile::create).transpose()?;
+    warn_if_slow(estimate_seconds(scenario));
+
+    let results = watch(scenario, capture.as_mut()).map_err(|error| match (error, &args.pcap) {
+        (postroad_sim::Error::Cancelled, _) => Error::Interrupted,
+        (postroad_sim::Error::Setting(error), _) => chosen.blame(&error),
+        (postroad_sim::Error::Capture(error), Some(pcap)) => {
+            FileError::writing(pcap, &error).into()
+        }
+        (other, _) => other.into(),
+    })?;
+
+    let document = output::json_document(&results)?;
+    files.add("report.html", report::html(&results))?;
+    files.add("results.json", &document)?;
+    files.add("results.csv", report::tidy_table(&results).to_csv())?;
+    for (name, bytes) in &results.trust_files {
+        files.add(Path::new("trust").join(name), bytes)?;
+    }
+    capture.map(|capture| files.adopt(capture)).transpose()?;
+    files.commit()?;
+
+    match args.json {
+        true => output::bytes(document.as_bytes())?,
+        false => print(&results, &args)?,
+    }
+    Ok(Status::Done)
+}
+
+fn check_capture(pcap: &Path, scenario: &Scenario) -> Result<(), Error> {
+    let is_the_trace = |trace: &PathBuf| {
+        trace
+            .canonicalize()
+            .is_ok_and(|trace| pcap.canonicalize().is_ok_and(|pcap| pcap == trace))
+    };
+    if scenario.raw_frames.is_none() && scenario.suites.len() != 1 {
+        Err(Error::new(
+            "--pcap needs a single suite; choose one, such as --suite partial:falcon-512",
+        ))
+    } else if pcap == Path::new("-") {
+        Err(Error::new(
+            "--pcap needs a file's name, since the results go to standard output",
+        ))
+    } else if scenario.trace.as_ref().is_some_and(is_the_trace) {
+        Err(Error::new(
+            "--pcap names the trace, which it would overwrite; choose another name",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// Says so before a run that will take minutes.
+pub(super) fn warn_if_slow(seconds: f64) {
+    let length = match seconds {
+        ..60.0 => return,
+        ..90.0 => "a minute".to_owned(),
+        ..7200.0 => format!("{:.0} minutes", seconds / 60.0),
+        _ => format!("{:.0} hours", seconds / 3600.0),
+    };
+    output::note(format_args!(
+        "This will take about {length}, since every signature is really made. Fewer vehicles or a shorter duration are quicker."
+    ));
+}
+
+fn watch(
+    scenario: &Scenario,
+    capture: Option<&mut AtomicFile>,
+) -> Result<Results, postroad_sim::Error> {
+    let bar = progress::bar(PROGRESS_STEPS, "making keys");
+    let show = |progress: Progress| {
+        bar.set_position((progress.fraction * PROGRESS_STEPS as f64) as u64);
+        bar.set_message(progress.suite.to_owned());
+    };
+    let cancel = interrupt::flag();
+    let mut control = Control::default();
+    control.progress = Some(&show);
+    control.cancel = Some(&cancel);
+    control.pcap = capture.map(|capture| capture as _);
+    simulate(scenario, control)
+}
+
+fn print(results: &Results, args: &Args) -> Result<(), Error> {
+    output::paragraph(
+        format_args!(
+            "{}: {}",
+            inert(&results.scenario.name),
+            report::describe(results)
+        ),
+        2,
+    )?;
+    for table in [
+        report::summary_table(results),
+        report::forgery_table(results),
+        report::capacity_table(results),
+    ] {
+        if !table.is_empty() {
+            output::line("")?;
+            output::table(&table)?;
+        }
+    }
+    output::line("")?;
+    for answer in report::answers(results) {
+        let verdict = answer.verdict.map_or("No verdict", report::Verdict::label);
+        output::paragraph(
+            format_args!(
+                "{:<13} {} {}",
+                format!("{verdict}:"),
+                answer.suite,
+                answer.sentence
+            ),
+            14,
+        )?;
+    }
+    output::line("")?;
+    for note in report::notes(results) {
+        output::paragraph(format_args!("Note: {note}"), 6)?;
+    }
+    if let Some(pcap) = &args.pcap {
+        output::line(format_args!(
+            "Check the capture: postroad verify {} --trust {}",
+            pcap.display(),
+            args.out.join("trust").display()
+        ))?;
+    }
+    output::line(format_args!(
+        "Report: {}",
+        args.out.join("report.html").display()
+    ))
 }

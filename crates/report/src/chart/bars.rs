@@ -17,6 +17,7 @@ pub struct BarChart {
     axis: Axis,
     series: Vec<String>,
     stacked: bool,
+    coloured_by_row: bool,
     rows: Vec<Row>,
 }
 
@@ -40,6 +41,7 @@ impl BarChart {
             axis,
             series,
             stacked: false,
+            coloured_by_row: false,
             rows: Vec::new(),
         }
     }
@@ -53,6 +55,14 @@ impl BarChart {
         Self {
             stacked: true,
             ..Self::grouped(title, axis, series)
+        }
+    }
+
+    /// Gives each row of a chart with one series its own colour, to match the curves of other charts.
+    pub fn coloured_by_row(self) -> Self {
+        Self {
+            coloured_by_row: true,
+            ..self
         }
     }
 
@@ -95,7 +105,8 @@ impl BarChart {
         }
     }
 
-    fn bars(&self, row: &Row, top: f64, scale: &Scale) -> Html {
+    fn bars(&self, row_index: usize, top: f64, scale: &Scale) -> Html {
+        let row = &self.rows[row_index];
         let thickness = self.thickness();
         let mut drawing = Html::default();
         let mut base = 0.0;
@@ -119,7 +130,12 @@ impl BarChart {
                     self.axis.format(value)
                 );
                 let outline = format!("M{from:.1} {top:.1}H{to:.1}v{thickness}H{from:.1}z");
-                drawing.push(path(&bar_class(index), outline).child(tooltip(words)));
+                let colour = if self.coloured_by_row {
+                    row_index
+                } else {
+                    index
+                };
+                drawing.push(path(&bar_class(colour), outline).child(tooltip(words)));
             }
             if self.stacked {
                 base += value;
@@ -208,12 +224,12 @@ impl Chart for BarChart {
             drawing.push(segment("reference", (at, top - 4.0), (at, bottom)));
             drawing.push(label(name, (at, top - 9.0), "middle"));
         }
-        for (index, (row, name)) in self.rows.iter().zip(&names).enumerate() {
+        for (index, name) in names.iter().enumerate() {
             let row_top = top + pitch * index as f64;
             drawing.push(
                 label(name, (left - 10.0, row_top + pitch / 2.0 + 4.5), "end").class("label"),
             );
-            drawing.push(self.bars(row, row_top + ROW_GAP / 2.0, &scale));
+            drawing.push(self.bars(index, row_top + ROW_GAP / 2.0, &scale));
         }
         let swatch = |index| path(&bar_class(index), "M0 0h12v12H0z");
         let legend: Vec<Element> = self

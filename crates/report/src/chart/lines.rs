@@ -38,6 +38,8 @@ pub struct Series {
     spread: Vec<(f64, f64, f64)>,
     colour: Option<usize>,
     dashed: bool,
+    /// For a companion curve, its own words, which the legend shows once for all such curves.
+    aspect: Option<String>,
 }
 
 impl Series {
@@ -48,6 +50,7 @@ impl Series {
             spread: Vec::new(),
             colour: None,
             dashed: false,
+            aspect: None,
         }
     }
 
@@ -72,6 +75,15 @@ impl Series {
         Self {
             dashed: true,
             ..self
+        }
+    }
+
+    /// Makes this a dashed companion of the series named `main`. Companions of one name share a legend entry.
+    pub fn beside(self, main: &str) -> Self {
+        Self {
+            name: format!("{main}, {}", self.name),
+            aspect: Some(self.name.clone()),
+            ..self.dashed()
         }
     }
 
@@ -229,15 +241,25 @@ impl Chart for LineChart {
         let y = self.y.scale(points().map(|point| point.1), BOTTOM, TOP);
         let mut drawing = self.axes(&x, &y);
         let mut legend = Vec::new();
+        let mut aspects = std::collections::BTreeSet::new();
         for (index, series) in self.series.iter().enumerate() {
             let colour = series.colour.unwrap_or(index);
             drawing.push(self.curve(series, colour, &x, &y));
+            if let Some(aspect) = &series.aspect {
+                aspects.insert(aspect);
+                continue;
+            }
             let sample = Element::new("g")
                 .class(colour_class(colour))
                 .child(path(series.curve_class(colour), "M0 6h26"))
                 .children((!series.dashed).then(|| marker(colour, "13 6")));
             legend.push(legend_entry(&series.name, 26, sample));
         }
+        legend.extend(
+            aspects
+                .iter()
+                .map(|aspect| legend_entry(aspect, 26, path("curve dashed neutral", "M0 6h26"))),
+        );
         figure(&self.title, legend, HEIGHT, drawing, &self.numbers())
     }
 }

@@ -1,0 +1,264 @@
+//! The flags that change a scenario. Each stands for one key of a scenario file.
+
+use std::path::PathBuf;
+
+use postroad_sim::Scenario;
+use postroad_sim::scenario::{
+    Level, Radio, RawFrames, Schedule, SettingError, Split, Switch, TraceUnits,
+};
+use postroad_sim::scenario_file::{ScenarioFile, parse_value, with_setting};
+use postroad_station::Suite;
+
+use crate::outcome::Error;
+
+#[derive(Debug, clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Settings {
+    /// highway, junction, platoon, line, bench, mixed-fleet, forgers, or a TOML file
+    #[arg(long, value_name = "NAME|FILE", default_value = "highway")]
+    scenario: PathBuf,
+    /// classical, or MODE:ALGORITHM such as hybrid:falcon-512; repeat it to compare several
+    #[arg(long, value_delimiter = ',')]
+    suite: Vec<Suite>,
+    /// Any setting of a scenario file, such as road.speed_kmh=60
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+
+    /// Take movement from a SUMO FCD export (gzip too), or a V2Verifier trace or folder of them
+    #[arg(long, value_name = "FILE|DIR", help_heading = "Traffic")]
+    trace: Option<PathBuf>,
+    /// What the trace's coordinates are: auto, metres or degrees [default: auto]
+    #[arg(long, value_name = "UNITS", help_heading = "Traffic")]
+    trace_units: Option<TraceUnits>,
+    /// The time between the lines of a V2Verifier trace [default: 0.1]
+    #[arg(long, value_name = "SECONDS", help_heading = "Traffic")]
+    trace_step: Option<f64>,
+    /// How many vehicles [default: 50, or all of a trace]
+    #[arg(long, value_name = "N", help_heading = "Traffic")]
+    vehicles: Option<usize>,
+    /// Simulated time [default: 10]
+    #[arg(long, value_name = "SECONDS", help_heading = "Traffic")]
+    duration: Option<f64>,
+    /// Simulated time before anything is counted [default: 0]
+    #[arg(long, value_name = "SECONDS", help_heading = "Traffic")]
+    warm_up: Option<f64>,
+    /// The length of a built-in road [default: 2000]
+    #[arg(long, value_name = "METRES", help_heading = "Traffic")]
+    length: Option<f64>,
+    /// The size of each message's body [default: 100]
+    #[arg(long, value_name = "BYTES", help_heading = "Traffic")]
+    payload: Option<usize>,
+
+    /// its-g5, dsrc, 802.11bd, lte-v2x or nr-v2x [default: its-g5]
+    #[arg(long, help_heading = "Radio")]
+    radio: Option<Radio>,
+    /// The most bytes of secured message and trailer in a frame [default: the radio's]
+    #[arg(long, value_name = "BYTES", help_heading = "Radio")]
+    mtu: Option<usize>,
+    /// Whether senders keep to their share of the channel [default: on]
+    #[arg(long, value_name = "on|off", help_heading = "Radio")]
+    congestion_control: Option<Switch>,
+    /// An independent loss per frame and receiver, from 0 to 1
+    #[arg(long, value_name = "P", help_heading = "Radio")]
+    loss: Option<f64>,
+    /// Let long 802.11 frames suffer from fast fading
+    #[arg(long, help_heading = "Radio")]
+    fast_fading: bool,
+    /// Send unsigned frames in place of messages, such as 2x1400, to check a radio model
+    #[arg(
+        long,
+        value_name = "COUNTxBYTES",
+        conflicts_with = "suite",
+        help_heading = "Radio"
+    )]
+    raw_frames: Option<RawFrames>,
+
+    /// How large objects are cut into frames: plain, structured or coded [default: coded]
+    #[arg(long, help_heading = "Protocol")]
+    split: Option<Split>,
+    /// When attestations are sent: continuous, periodic or adaptive [default: periodic]
+    #[arg(long, help_heading = "Protocol")]
+    schedule: Option<Schedule>,
+    /// Extra coded pieces of each per-message signature, as a share of those needed [default: 0]
+    #[arg(long, value_name = "SHARE", help_heading = "Protocol")]
+    redundancy: Option<f64>,
+    /// Put the whole message in every frame, as Kim and Seo do
+    #[arg(long, help_heading = "Protocol")]
+    repeat_message: bool,
+    /// The least protection that receivers accept: classical, pq-certificate or pq-message
+    #[arg(long, value_name = "LEVEL", help_heading = "Protocol")]
+    require: Option<Level>,
+    /// A cut-over: from this time on, the root requires the suite's protection
+    #[arg(long, value_name = "SECONDS", help_heading = "Protocol")]
+    required_from: Option<f64>,
+    /// The time between a vehicle's pseudonym changes [default: never]
+    #[arg(long, value_name = "SECONDS", help_heading = "Protocol")]
+    pseudonym_change: Option<f64>,
+
+    /// The share of vehicles that are classical and know nothing of trailers, from 0 to 1
+    #[arg(long, value_name = "P", help_heading = "Fleet")]
+    legacy_share: Option<f64>,
+    /// The share of vehicles that can break ECDSA keys, from 0 to 1
+    #[arg(long, value_name = "P", help_heading = "Fleet")]
+    forger_share: Option<f64>,
+    /// When forgers have broken a real ticket's key [default: 3]
+    #[arg(long, value_name = "SECONDS", help_heading = "Fleet")]
+    break_after: Option<f64>,
+    /// The vehicles' processor: a built-in profile, or one from `bench algorithms` [default: epyc-zen3]
+    #[arg(long, value_name = "NAME|FILE", help_heading = "Fleet")]
+    device: Option<String>,
+    /// Each vehicle's cores for signing and verifying [default: 2]
+    #[arg(long, value_name = "N", help_heading = "Fleet")]
+    cores: Option<usize>,
+
+    /// Also search for the most vehicles with which each suite meets the goal
+    #[arg(long, help_heading = "Capacity search")]
+    capacity: bool,
+    /// The least share of nearby messages delivered [default: 0.8]
+    #[arg(long, value_name = "P", help_heading = "Capacity search")]
+    min_delivery: Option<f64>,
+    /// The greatest 95th percentile of latency [default: 100]
+    #[arg(long, value_name = "MS", help_heading = "Capacity search")]
+    max_latency: Option<f64>,
+    /// The greatest channel busy ratio [default: 0.68]
+    #[arg(long, value_name = "P", help_heading = "Capacity search")]
+    max_busy: Option<f64>,
+    /// Where the search stops [default: 1000]
+    #[arg(long, value_name = "N", help_heading = "Capacity search")]
+    max_vehicles: Option<usize>,
+
+    /// The same seed gives the same results [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Runs")]
+    seed: Option<u64>,
+    /// Repetitions with successive seeds; two or more give confidence intervals [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Runs")]
+    runs: Option<usize>,
+    /// Worker threads, on which no result depends [default: one per core]
+    #[arg(long, value_name = "N", help_heading = "Runs")]
+    threads: Option<usize>,
+}
+
+/// The scenario that file and flags make together, and where each setting came from.
+pub struct Chosen {
+    pub scenario: Scenario,
+    file: ScenarioFile,
+    /// Keys, and the flags that set them.
+    flags: Vec<(String, String)>,
+}
+
+impl Settings {
+    /// The scenario file, then `--set`, then the other flags; checked.
+    pub fn choose(&self) -> Result<Chosen, Error> {
+        let file = ScenarioFile::load(&self.scenario)?;
+        let mut chosen = Chosen {
+            scenario: file.scenario.clone(),
+            file,
+            flags: Vec::new(),
+        };
+        for setting in &self.set {
+            let Some((key, value)) = setting.split_once('=') else {
+                return Err(Error::new(format_args!(
+                    "--set {setting}: write KEY=VALUE, such as road.speed_kmh=60"
+                )));
+            };
+            let key = key.trim().replace('-', "_");
+            chosen.scenario = with_setting(&chosen.scenario, &key, parse_value(value))
+                .map_err(|problem| Error::new(format_args!("--set {problem}")))?;
+            chosen.flags.push((key.clone(), format!("--set {key}")));
+        }
+        self.apply_flags(&mut chosen);
+        chosen
+            .scenario
+            .validate()
+            .map_err(|error| chosen.blame(&error))?;
+        Ok(chosen)
+    }
+
+    fn apply_flags(
+        &self,
+        Chosen {
+            scenario,
+            flags,
+            file,
+        }: &mut Chosen,
+    ) {
+        macro_rules! apply {
+            ($prefix:literal, $target:ident; $($flag:ident => $first:ident $(.$rest:ident)*,)+) => {$(
+                if let Some(value) = self.$flag.clone() {
+                    $target.$first$(.$rest)* = value.into();
+                    let key = concat!($prefix, stringify!($first) $(, ".", stringify!($rest))*);
+                    flags.push((key.to_owned(), format!("--{}", stringify!($flag).replace('_', "-"))));
+                }
+            )+};
+        }
+        apply! { "", scenario;
+            trace => trace,
+            trace_units => road.trace_units,
+            trace_step => road.trace_step_s,
+            vehicles => vehicles,
+            duration => duration,
+            warm_up => warm_up,
+            length => road.length_m,
+            payload => payload,
+            radio => radio,
+            mtu => mtu,
+            congestion_control => congestion_control,
+            loss => loss,
+            raw_frames => raw_frames,
+            split => split,
+            schedule => schedule,
+            redundancy => security.redundancy,
+            require => security.require,
+            required_from => security.required_from_s,
+            pseudonym_change => security.pseudonym_change_s,
+            legacy_share => legacy_share,
+            forger_share => forgers.share,
+            break_after => forgers.break_after_s,
+            device => device,
+            cores => processing.cores,
+            seed => seed,
+            runs => runs,
+            threads => threads,
+        }
+        scenario.channel.fast_fading |= self.fast_fading;
+        scenario.security.repeat_message |= self.repeat_message;
+        if !self.suite.is_empty() {
+            scenario.suites = self.suite.iter().map(Suite::to_string).collect();
+            scenario.raw_frames = None;
+            flags.push(("suites".into(), "--suite".into()));
+        }
+        let has_goal = self
+            .min_delivery
+            .or(self.max_latency)
+            .or(self.max_busy)
+            .is_some()
+            || self.max_vehicles.is_some();
+        if self.capacity || has_goal {
+            flags.push(("capacity".into(), "--capacity".into()));
+            let goal = scenario.capacity.get_or_insert_default();
+            apply! { "capacity.", goal;
+                min_delivery => min_delivery,
+                max_latency => max_latency_ms,
+                max_busy => max_busy_ratio,
+                max_vehicles => max_vehicles,
+            }
+        }
+        if let Some(name) = self.trace.as_ref().and_then(|trace| trace.file_name())
+            && name != "-"
+            && !file.states("name")
+        {
+            scenario.name = name.to_string_lossy().into_owned();
+        }
+    }
+}
+
+impl Chosen {
+    /// Names the flag, or the file and line, that gave an impossible setting.
+    pub fn blame(&self, error: &SettingError) -> Error {
+        match self.flags.iter().rfind(|(key, _)| key == error.key) {
+            Some((_, flag)) => Error::new(format_args!("{flag} {}", error.problem)),
+            None if self.file.states(error.key) => self.file.locate(error).into(),
+            None => Error::new(error),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The playback of a run. The page's script draws it from the data written here.
+
+use postroad_sim::Results;
+use postroad_sim::results::{Playback, PlaybackStep};
+use serde_json::{Value, json};
+
+use crate::{Element, Page};
+
+const LEVELS: [(&str, &str); 5] = [
+    ("level-3", "pq-message"),
+    ("level-2", "pq-certificate"),
+    ("level-1", "classical"),
+    ("level-0", "heard, not accepted"),
+    ("level-none", "not heard"),
+];
+
+pub(super) fn write(page: &mut Page, results: &Results) {
+    let recorded = results
+        .results
+        .iter()
+        .filter_map(|result| Some((result, result.playback.as_ref()?)));
+    let recorded: Vec<_> = recorded
+        .filter(|(_, playback)| !playback.steps.is_empty() && !playback.vehicles.is_empty())
+        .collect();
+    let Some(&(first, playback)) = recorded.first() else {
+        return;
+    };
+    page.section("Road view");
+    page.paragraph(
+        "The same moment under each suite: whom one vehicle hears, and at which protection. Click a vehicle to \
+         listen from there.",
+    );
+    let legend = LEVELS.map(|(class, name)| {
+        Element::new("li")
+            .child(Element::new("span").class(format_args!("key {class}")))
+            .text(name)
+    });
+    let view = Element::new("figure")
+        .attr("id", "road")
+        .child(controls(playback))
+        .child(Element::new("ul").class("legend").children(legend))
+        .child(Element::new("div").attr("id", "road-panels"))
+        .child(Element::new("noscript").text("The road view needs JavaScript."));
+    page.html(view);
+    if playback.vehicles.len() < first.vehicles {
+        page.note(format_args!(
+            "Shown: the {} vehicles nearest the middle, of {}.",
+            playback.vehicles.len(),
+            first.vehicles
+        ));
+    }
+    let suites = recorded
+        .iter()
+        .map(|(result, playback)| suite_data(&result.suite, playback));
+    page.script(include_str!("road_view.js"), "road-data", &suites.collect());
+}
+
+fn controls(playback: &Playback) -> Element {
+    let slider = Element::new("input")
+        .attr("id", "road-time")
+        .attr("type", "range")
+        .attr("aria-label", "Time")
+        .attr("min", 0)
+        .attr("max", playback.steps.len() - 1)
+        .attr("value", 0);
+    Element::new("div")
+        .class("controls")
+        .child(
+            Element::new("button")
+                .attr("id", "road-play")
+                .attr("type", "button")
+                .text("Play"),
+        )
+        .child(slider)
+        .child(
+            Element::new("output")
+                .attr("id", "road-clock")
+                .attr("for", "road-time")
+                .attr("aria-live", "off"),
+        )
+        .child(
+            Element::new("label")
+                .text("Receiver ")
+                .child(Element::new("select").attr("id", "road-receiver")),
+        )
+}
+
+fn suite_data(suite: &str, playback: &Playback) -> Value {
+    // A decimetre is finer than a pixel, and halves the size of the file.
+    let rounded =
+        |position: [f32; 3]| position.map(|value| (f64::from(value) * 10.0).round() / 10.0);
+    let step = |step: &PlaybackStep| {
+        let positions: Vec<_> = step
+            .positions
+            .iter()
+            .map(|position| position.map(rounded))
+            .collect();
+        json!({ "time_s": step.time_s, "positions": positions, "heard": step.heard })
+    };
+    json!({
+        "suite": suite,
+        "step_s": playback.step_s,
+        "roads": playback.roads,
+        "vehicles": playback.vehicles,
+        "steps": playback.steps.iter().map(step).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,115 @@
+//! What was simulated, and how to do it again.
+
+use postroad_sim::Results;
+use postroad_sim::scenario::Switch;
+use postroad_sim::scenario_file::to_toml;
+
+use crate::number::{percent, short};
+use crate::{Element, Page};
+
+pub(super) fn title(results: &Results) -> String {
+    match results.scenario.raw_frames {
+        Some(_) => format!("Raw frames: {}", results.scenario.name),
+        None => format!(
+            "What post-quantum signatures cost: {}",
+            results.scenario.name
+        ),
+    }
+}
+
+/// The scenario in one line.
+pub fn describe(results: &Results) -> String {
+    let scenario = &results.scenario;
+    let Some(first) = results.results.first() else {
+        return String::new();
+    };
+    let vehicles = format!(
+        "{} vehicle{}",
+        first.vehicles,
+        if first.vehicles == 1 { "" } else { "s" }
+    );
+    let mut parts = vec![
+        match scenario.trace {
+            Some(_) => format!("{vehicles} from a trace"),
+            None if scenario.road.length_m < 1000.0 => {
+                format!("{vehicles} on {} m", short(scenario.road.length_m))
+            }
+            None => format!(
+                "{vehicles} on {} km",
+                short(scenario.road.length_m / 1000.0)
+            ),
+        },
+        format!(
+            "{}{}",
+            first.radio,
+            if first.radio_validated {
+                ""
+            } else {
+                " (not validated)"
+            }
+        ),
+        format!("{} s", short(first.duration_s)),
+        match scenario.raw_frames {
+            Some(frames) => format!("{frames} bytes at {} Hz", short(scenario.rate_hz)),
+            None => format!(
+                "{}-byte messages at {} Hz",
+                scenario.payload,
+                short(scenario.rate_hz)
+            ),
+        },
+    ];
+    let shares = [
+        (scenario.legacy_share, "legacy"),
+        (scenario.forgers.share, "forgers"),
+        (scenario.loss, "random loss"),
+    ];
+    parts.extend(
+        shares
+            .iter()
+            .filter(|(share, _)| *share > 0.0)
+            .map(|(share, name)| format!("{} {name}", percent(*share, 0))),
+    );
+    parts.extend(
+        (scenario.congestion_control == Switch::Off).then(|| "no congestion control".to_owned()),
+    );
+    parts.extend(
+        first
+            .device
+            .as_ref()
+            .map(|device| format!("device {device}")),
+    );
+    parts.push(match first.runs {
+        1 => format!("seed {}", scenario.seed),
+        runs => format!(
+            "{runs} runs from seed {} (± is a 95% interval)",
+            scenario.seed
+        ),
+    });
+    parts.join(" · ")
+}
+
+/// What the reader should know: about the run, then about single suites.
+pub fn notes(results: &Results) -> Vec<String> {
+    let of_suites = results.results.iter().flat_map(|result| {
+        result
+            .notes
+            .iter()
+            .map(|note| format!("{}: {note}", result.suite))
+    });
+    results.notes.iter().cloned().chain(of_suites).collect()
+}
+
+pub(super) fn write(page: &mut Page, results: &Results) {
+    page.section("Method");
+    if results.scenario.raw_frames.is_none() {
+        page.paragraph(
+            "Every vehicle ran Postroad's own sender and receiver, on real bytes with real signatures. Movement, the \
+             radio channel and processing time were simulated. The post-quantum formats are experimental, as no \
+             standard assigns any yet, and no production vehicle has been tried with them.",
+        );
+    }
+    page.paragraph("To repeat this run, save the settings below as a file and give it to “postroad simulate --scenario”.");
+    let settings = to_toml(&results.scenario)
+        .unwrap_or_else(|error| format!("# These settings have no TOML form: {error}"));
+    page.folded("Every setting", Element::new("pre").text(settings));
+}
