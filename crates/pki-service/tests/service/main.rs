@@ -1,0 +1,4 @@
+mod http;
+mod requests;
+mod state;
+mod support;

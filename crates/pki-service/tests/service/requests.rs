@@ -1,0 +1,274 @@
+use std::fs;
+
+use postroad_pki::enrolment::{Applicant, request_credential, request_ticket};
+use postroad_pki::files::{KeyFile, Role};
+use postroad_pki::{KeySpec, Keys};
+use postroad_pki_service::lists::{ListKind, Publisher};
+use postroad_pki_service::store::VehicleStore;
+use postroad_pki_service::{Client, Duties, Endpoint, Vehicle, now};
+use postroad_station::Protection;
+use postroad_tls::{Authority, ClientConfig, Policy, ServerConfig, Signature, Usage, Validity};
+
+use crate::support::{Car, Site, assert_refused, client_of, serve};
+
+const SUITES: [&str; 2] = ["classical", "hybrid:ml-dsa-44"];
+
+fn revoke(site: &Site, role: Role) {
+    Publisher::open(&site.pki, None)
+        .unwrap()
+        .revoke(&site.pki.certified(role).unwrap().certificate, now())
+        .unwrap();
+}
+
+#[test]
+fn strangers_and_revoked_vehicles_are_refused_and_others_still_served() {
+    for suite in SUITES {
+        let site = Site::new(suite);
+        let (good, bad, mut client) = (
+            site.enrolled("good", 9),
+            site.enrolled("bad", 9),
+            site.client(),
+        );
+        let authority = good.vehicle.peer(Role::Enrolment, now()).unwrap();
+        let keys = || Keys::generate(KeySpec::authority(site.pki.settings().suite())).unwrap();
+        for (id, code) in [("stranger", "unknownits"), ("good", "invalidsignature")] {
+            let applicant = Applicant::Registered {
+                id: id.as_bytes(),
+                keys: &keys(),
+            };
+            let pending = request_credential(applicant, keys(), &authority, now()).unwrap();
+            assert_refused(
+                pending.finish(&client.post("enrolment", pending.request()).unwrap()),
+                code,
+            );
+        }
+
+        assert!(
+            VehicleStore::open(&site.pki)
+                .unwrap()
+                .revoke(b"bad")
+                .unwrap()
+        );
+        assert_refused(bad.vehicle.enrol(&mut client, now()), "baditsstatus");
+        assert_refused(bad.ticket(&mut client), "unknownits");
+        good.ticket(&mut client).unwrap();
+    }
+}
+
+#[test]
+fn a_replay_is_refused_even_by_another_run_of_the_service() {
+    for suite in SUITES {
+        let site = Site::new(suite);
+        let Car {
+            vehicle,
+            credential,
+        } = site.enrolled("car", 9);
+        let [enrolment, authorisation] =
+            [Role::Enrolment, Role::Authorisation].map(|role| vehicle.peer(role, now()).unwrap());
+        let keys = |spec| Keys::generate(spec).unwrap();
+        let (settings, usual) = (vehicle.settings(), vehicle.usual_attributes());
+        let new_keys = keys(settings.signing_keys(&settings.credentials));
+        let for_credential = request_credential(
+            Applicant::Enrolled(&credential),
+            new_keys,
+            &enrolment,
+            now(),
+        );
+        let for_ticket = request_ticket(
+            &credential,
+            keys(settings.ticket_keys()),
+            usual,
+            &enrolment,
+            &authorisation,
+            now(),
+        );
+
+        let restarted = serve(&site.pki, Duties::Both, None);
+        for (path, pending, code) in [
+            ("enrolment", for_credential.unwrap(), "deniedrequest"),
+            (
+                "authorisation",
+                for_ticket.unwrap(),
+                "its-aa-outofsyncrequest",
+            ),
+        ] {
+            let send =
+                |mut client: Client| pending.finish(&client.post(path, pending.request()).unwrap());
+            send(site.client()).unwrap();
+            assert_refused(send(site.client()), code);
+            assert_refused(send(client_of(&restarted)), code);
+        }
+    }
+}
+
+#[test]
+fn a_quota_holds_exactly_against_parallel_requests_and_renewal() {
+    let site = Site::new("classical");
+    let (mut car, other) = (site.enrolled("car", 10), site.enrolled("other", 1));
+    let outcomes: Vec<_> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..16)
+            .map(|_| scope.spawn(|| car.ticket(&mut site.client())))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
+    });
+    let (granted, refused): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Result::is_ok);
+    assert_eq!(granted.len(), 10);
+    refused
+        .into_iter()
+        .for_each(|outcome| assert_refused(outcome, "deniedtoomanycerts"));
+
+    car.credential = car.vehicle.enrol(&mut site.client(), now()).unwrap().holder;
+    assert_refused(car.ticket(&mut site.client()), "deniedtoomanycerts");
+    other.ticket(&mut site.client()).unwrap();
+}
+
+#[test]
+fn a_running_service_heeds_the_revocation_of_an_authority() {
+    for (role, code) in [
+        (Role::Authorisation, "invalidaa"),
+        (Role::Enrolment, "its-aa-invalidea"),
+    ] {
+        let site = Site::new("partial:ml-dsa-44");
+        let (mut car, mut client) = (site.enrolled("car", 9), site.client());
+        revoke(&site, role);
+        assert_refused(car.ticket(&mut client), code);
+        assert!(
+            car.vehicle
+                .update_lists(&mut site.client())
+                .unwrap()
+                .is_empty()
+        );
+        assert!(
+            car.ticket(&mut client)
+                .unwrap_err()
+                .to_string()
+                .contains("not accepted (revoked)")
+        );
+    }
+}
+
+#[test]
+fn a_vehicle_takes_no_older_list_and_no_root_in_a_lists_place() {
+    let (site, foreign) = (Site::new("partial:ml-dsa-44"), Site::new("classical"));
+    let (path, mut vehicle) = (ListKind::Crl.path(&site.pki), site.register("car", 1));
+    let first = fs::read(&path).unwrap();
+    let later = now() + std::time::Duration::from_secs(5);
+    Publisher::open(&site.pki, None)
+        .unwrap()
+        .issue(ListKind::Crl, &[], later)
+        .unwrap();
+    assert!(vehicle.update_lists(&mut site.client()).unwrap().is_empty());
+    let second = fs::read(&path).unwrap();
+
+    for wrong in [
+        first,
+        fs::read(foreign.pki.certificate_path(Role::Root)).unwrap(),
+        b"nonsense".into(),
+    ] {
+        fs::write(&path, wrong).unwrap();
+        assert_eq!(vehicle.update_lists(&mut site.client()).unwrap().len(), 1);
+        assert_eq!(fs::read(site.path("car/trust/crl.oer")).unwrap(), second);
+    }
+}
+
+#[test]
+fn registering_anew_ends_the_old_keys_and_credentials() {
+    let site = Site::new("classical");
+    let (car, mut client) = (site.enrolled("car", 9), site.client());
+    let again = |replace| {
+        Vehicle::manufacture(
+            &site.pki,
+            site.pki.settings().clone(),
+            "car",
+            &site.path("new"),
+            replace,
+            None,
+        )
+    };
+    assert!(again(false).unwrap_err().to_string().contains("--replace"));
+    assert!(!site.path("new").exists());
+    car.ticket(&mut client).unwrap();
+
+    again(true)
+        .unwrap()
+        .enrol(&mut site.client(), now())
+        .unwrap();
+    assert_refused(car.ticket(&mut site.client()), "unknownits");
+}
+
+#[test]
+fn the_authorities_can_run_apart_and_without_the_roots_key() {
+    let site = Site::new("hybrid:ml-dsa-44");
+    let private = |name| site.path("pki/private").join(name);
+    fs::remove_file(private("root.key")).unwrap();
+    let enrolment = serve(&site.pki, Duties::Enrolment, None);
+    assert!(KeyFile::read(&private("enrolment.key"), None).is_ok());
+    fs::remove_file(private("enrolment.key")).unwrap();
+    let endpoint = Endpoint::new(&enrolment.url(), None).unwrap();
+    let authorisation = serve(&site.pki, Duties::Authorisation(Box::new(endpoint)), None);
+
+    let vehicle = site.register("car", 9);
+    assert!(
+        vehicle
+            .enrol(&mut client_of(&authorisation), now())
+            .unwrap_err()
+            .to_string()
+            .contains("404")
+    );
+    let car = Car {
+        credential: vehicle
+            .enrol(&mut client_of(&enrolment), now())
+            .unwrap()
+            .holder,
+        vehicle,
+    };
+    let ticket = car.ticket(&mut client_of(&authorisation)).unwrap();
+    assert_eq!(
+        ticket.check_chain().unwrap().protection(),
+        Protection::PqMessage
+    );
+
+    let wrong_place = Endpoint::new(&format!("{}/elsewhere", enrolment.url()), None).unwrap();
+    let cut_off = serve(
+        &site.pki,
+        Duties::Authorisation(Box::new(wrong_place)),
+        None,
+    );
+    assert_refused(car.ticket(&mut client_of(&cut_off)), "aa-ea-cantreachea");
+}
+
+#[test]
+fn it_works_over_post_quantum_tls() {
+    let site = Site::new("partial:ml-dsa-44");
+    let [root, stranger] = [(); 2]
+        .map(|()| Authority::generate(Signature::MlDsa44, Validity::days_from_now(2)).unwrap());
+    let identity = root
+        .issue(
+            Signature::MlDsa44,
+            Usage::Server,
+            &["127.0.0.1"],
+            Validity::days_from_now(1),
+        )
+        .unwrap();
+    let server = serve(
+        &site.pki,
+        Duties::Both,
+        Some(ServerConfig::new(&identity, None, &Policy::post_quantum()).unwrap()),
+    );
+    let client = |root: &Authority| {
+        let config =
+            ClientConfig::new(&root.roots().unwrap(), None, &Policy::post_quantum()).unwrap();
+        Client::new(Endpoint::new(&server.url(), Some(config)).unwrap())
+    };
+    let vehicle = site.register("car", 9);
+    assert!(vehicle.enrol(&mut client(&stranger), now()).is_err());
+    let mut client = client(&root);
+    let car = Car {
+        credential: vehicle.enrol(&mut client, now()).unwrap().holder,
+        vehicle,
+    };
+    assert!(car.ticket(&mut client).unwrap().attestation.is_some());
+}
