@@ -23,6 +23,20 @@ pub struct Frame {
     pub body: Body,
 }
 
+impl Frame {
+    /// The payload of a UDP datagram, if it is V2X traffic. The frame has no number or time.
+    pub fn from_datagram(bytes: &[u8]) -> Option<Self> {
+        crate::network::datagram(bytes).map(|layers| layers.into_frame(bytes.len()))
+    }
+
+    /// A frame as a packet socket gives it. It has no number or time.
+    pub fn from_ethernet(bytes: &[u8]) -> Self {
+        crate::link::ethernet(bytes)
+            .unwrap_or(Layers::other(crate::link::DAMAGED))
+            .into_frame(bytes.len())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Body {
     /// An IEEE 1609.2 message and whatever follows it. Not yet decoded, so perhaps malformed.

@@ -90,6 +90,11 @@ impl HexLines {
         Ok(None)
     }
 
+    /// Whether there has been nothing but titles, and too many of them.
+    pub fn is_prose(&self) -> bool {
+        !self.frame_seen && self.titles.len() == MAX_TITLE_LINES
+    }
+
     /// Fills `text`, and says whether a line end followed. `None` at the end of the input.
     fn read_line(&mut self) -> Result<Option<bool>, Stop> {
         self.text.clear();

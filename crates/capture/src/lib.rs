@@ -2,6 +2,7 @@
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
+mod clock;
 mod frame;
 mod hex_lines;
 mod link;
@@ -13,6 +14,7 @@ mod record;
 mod trust;
 mod writer;
 
+pub use clock::now;
 pub use frame::{Body, Frame, NetworkHeader};
 pub use hex_lines::{HexError, parse_hex_line};
 pub use reader::{Capture, Format};

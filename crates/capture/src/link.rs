@@ -13,6 +13,7 @@ const FIRST_ETHER_TYPE: u16 = 0x0600;
 const SNAP: [u8; 6] = [0xaa, 0xaa, 3, 0, 0, 0];
 const UDP: u8 = 17;
 const FCS_LEN: usize = 4;
+pub const DAMAGED: &str = "damaged frame";
 const IP_FRAGMENT: &str = "IP fragment";
 
 /// `None` if the link type, a `LINKTYPE_` number, is not one that we read.
@@ -29,7 +30,7 @@ pub fn decode(link_type: u16, bytes: &[u8]) -> Option<Layers> {
         276 => linux_cooked_2(bytes),
         _ => return None,
     };
-    Some(layers.unwrap_or(Layers::other("damaged frame")))
+    Some(layers.unwrap_or(Layers::other(DAMAGED)))
 }
 
 /// Ethernet inside something else. It may hold no further tunnel, which bounds the recursion.
@@ -45,7 +46,7 @@ pub fn v2x_ethernet(bytes: &[u8]) -> Layers {
 
 // From here on, `None` means that a header is cut short.
 
-fn ethernet(bytes: &[u8]) -> Option<Layers> {
+pub fn ethernet(bytes: &[u8]) -> Option<Layers> {
     Some(by_ether_type(be16(bytes, 12)?, &bytes[14..])?.sent_by(address(bytes, 6)))
 }
 

@@ -118,7 +118,7 @@ impl Capture {
             cut_off |= lines.cut_off;
             let title =
                 |&line| FileError::at_line(&self.path, line, "not hex, so taken as a title");
-            warnings.extend(lines.titles.iter().map(title));
+            warnings.extend(lines.titles.iter().filter(|_| self.frames > 0).map(title));
         }
         let messages = [
             cut_off.then(|| format!("cut off in the middle; frames read before that: {}", self.frames)),
@@ -161,6 +161,9 @@ impl Capture {
                 return None;
             }
             (Stop::Io(error), _) => FileError::reading(&self.path, &error),
+            (Stop::Damaged(_), Source::Hex(lines)) if lines.is_prose() => {
+                FileError::new(&self.path, UNRECOGNISED)
+            }
             (Stop::Damaged(how), Source::Hex(lines)) => {
                 FileError::at_line(&self.path, lines.line, how)
             }

@@ -4,7 +4,7 @@
 //! headers start that message's payload; in an unsecured one they follow directly.
 
 use crate::coer::{Problem, Reader, Result, Writer};
-use crate::{Location, Time64};
+use crate::{Location, Psid, Time64};
 use alloc::vec::Vec;
 
 pub const ETHER_TYPE: u16 = 0x8947;
@@ -234,6 +234,33 @@ impl<'a> Packet<'a> {
             u16::from_be_bytes([len_high, len_low]).into(),
         ))
     }
+}
+
+/// Each application's BTP port (ETSI TS 103 248) with its PSID (TS 102 965).
+const APPLICATIONS: [(u16, u32); 9] = [
+    (CAM_PORT, 36),
+    (2002, 37),
+    (2003, 138),
+    (2004, 137),
+    (2006, 139),
+    (2007, 140),
+    (2008, 637),
+    (2009, 639),
+    (2018, 638),
+];
+
+pub fn psid_of_port(port: u16) -> Option<Psid> {
+    APPLICATIONS
+        .iter()
+        .find(|known| known.0 == port)
+        .map(|known| Psid(known.1))
+}
+
+pub fn port_of_psid(psid: Psid) -> Option<u16> {
+    APPLICATIONS
+        .iter()
+        .find(|known| known.1 == psid.0)
+        .map(|known| known.0)
 }
 
 /// Where the sender says that it is, if a signed payload starts with GeoNetworking's headers.

@@ -41,7 +41,10 @@ impl<'a> Signer<'a> {
     #[inline]
     pub fn read(reader: &mut Reader<'a>) -> Result<Self> {
         match reader.choice("signer")? {
-            0 => HashedId8::read(reader).map(Self::Digest),
+            0 => reader
+                .array("signer digest")
+                .map(HashedId8)
+                .map(Self::Digest),
             1 => Certificates::read(reader).map(Self::Certificates),
             2 => Ok(Self::SelfSigned),
             other => Err(reader.unknown("signer", other)),

@@ -180,10 +180,12 @@ fn other_files_are_refused() {
     assert_eq!(read("").error.unwrap(), "in: it is empty");
     for file in [
         &b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..],
-        b"just some words\n",
+        "just some words\n".repeat(50).as_bytes(),
+        b"a title\n",
         b"\n\n",
     ] {
-        assert!(read(file).error.unwrap().starts_with("in: not a pcap"));
+        let read = read(file);
+        assert!(read.error.unwrap().starts_with("in: not a pcap") && read.warnings.is_empty());
     }
 }
 

@@ -1,5 +1,5 @@
 use crate::support::*;
-use postroad_capture::Body;
+use postroad_capture::{Body, Frame};
 use postroad_wire::geonet::{self, PositionVector};
 use postroad_wire::{Location, Psid, wsmp};
 
@@ -133,6 +133,29 @@ fn udp_may_hold_a_bare_message_or_one_behind_a_vendors_header() {
     assert_eq!(
         read(pcap(101, &[&ipv4(&message()), &ipv6, &vendor])).bodies(),
         [secured(), secured(), secured()]
+    );
+}
+
+#[test]
+fn frames_from_sockets_are_read_alike() {
+    assert_eq!(Frame::from_ethernet(&ethernet_frame()).body, secured());
+    assert_eq!(
+        Frame::from_datagram(&ethernet_frame()).unwrap().body,
+        secured()
+    );
+    assert_eq!(Frame::from_datagram(b"hello"), None);
+}
+
+#[test]
+fn an_unsecured_packet_keeps_the_headers_that_signing_would_cover() {
+    let packet = geonet::continuation_packet(
+        &PositionVector::new(SENDER, now(), Location::UNKNOWN),
+        b"body",
+    );
+    let frame = Frame::from_ethernet(&ethernet(geonet::ETHER_TYPE, &packet));
+    assert_eq!(
+        (&frame.inner_headers[..], frame.body),
+        (&packet[4..44], Body::Unsecured(b"body".into()))
     );
 }
 

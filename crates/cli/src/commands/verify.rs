@@ -59,11 +59,11 @@ enum BackendName {
 }
 
 fn parse_time(text: &str) -> Result<Time64, postroad_wire::ParseTimeError> {
-    if !text.eq_ignore_ascii_case("now") {
-        return text.parse();
+    if text.eq_ignore_ascii_case("now") {
+        Ok(postroad_capture::now())
+    } else {
+        text.parse()
     }
-    let since_1970 = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Ok(Time64::from_unix_micros(since_1970.as_micros() as i64))
 }
 
 pub fn run(args: Args) -> Outcome {

@@ -74,6 +74,13 @@ fn every_kind_of_packet_gives_its_source_position() {
     assert_eq!(geonet::source_position(&[0x20; 60]), None);
 }
 
+#[test]
+fn ports_and_psids_name_the_same_applications() {
+    assert_eq!(geonet::psid_of_port(2002), Some(Psid::DENM));
+    assert_eq!(geonet::port_of_psid(Psid::CAM), Some(2001));
+    assert_eq!(geonet::psid_of_port(geonet::CONTINUATION_PORT), None);
+}
+
 proptest! {
     #![proptest_config(config())]
 

@@ -40,11 +40,7 @@ fn certificates_and_lists() {
             )
             .unwrap();
             assert_eq!(again.tbs(), certificate.tbs(), "{path:?}");
-            // The French root spells out a default, which we leave out.
-            assert!(
-                again == certificate || path.parent().unwrap().ends_with("french-test-chain"),
-                "{path:?}"
-            );
+            assert_eq!(again.canonical(), certificate.canonical(), "{path:?}");
             certificates += 1;
         }
     }
