@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use postroad_crypto::SigningKey;
+use postroad_station::encryption::DecryptionKeys;
 use postroad_station::signing::{self, attestation_input, hashed_id8, primary_input};
 use postroad_station::{Certified, Chain, Credentials, Mode, Rejection, TrustStore};
 use postroad_wire::attestation::{Attestation, Claims};
@@ -121,6 +122,14 @@ impl Holder {
         self.attestation
             .as_ref()
             .map_or(Ok(chain), |it| trust.add_attestation(it))
+    }
+
+    pub fn decryption_keys(&self) -> DecryptionKeys<'_> {
+        DecryptionKeys {
+            certificate: &self.certificate,
+            ecies: self.keys.ecies.as_ref(),
+            kem: self.keys.kem.as_ref(),
+        }
     }
 
     pub fn id(&self) -> HashedId8 {

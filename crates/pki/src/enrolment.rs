@@ -3,6 +3,7 @@
 //! A vehicle is registered as classical or as post-quantum, and each of its requests must be of that kind all
 //! the way: otherwise a forged ECDSA signature could buy a ticket with post-quantum protection.
 
+mod answer;
 mod authorisation_authority;
 mod enrolment_authority;
 mod envelope;
@@ -11,9 +12,10 @@ mod records;
 mod validation;
 mod vehicle;
 
+pub use answer::{Answer, Unanswerable};
 pub use authorisation_authority::authorise;
 pub use enrolment_authority::enrol;
-pub use envelope::{Answer, CLOCK_TOLERANCE, Peer, Unanswerable};
+pub use envelope::{CLOCK_TOLERANCE, Peer};
 pub use records::{Admission, Credential, Demand, Records, RecordsError, Registration};
 pub use validation::validate;
 pub use vehicle::{Applicant, Pending, RequestError, request_credential, request_ticket};

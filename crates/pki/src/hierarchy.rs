@@ -65,14 +65,10 @@ impl Hierarchy {
         };
         let authorisation = below_root("authorisation", &level, default)?;
 
-        let edition = Edition::new(
-            if profile.validity.contains(now) {
-                now
-            } else {
-                start.into()
-            },
-            0,
-        );
+        // An ETSI revocation list has only its date, in seconds, to show that the next is newer.
+        let issued = Some(now - std::time::Duration::from_secs(1))
+            .filter(|time| profile.validity.contains(*time));
+        let edition = Edition::new(issued.unwrap_or(start.into()), 0);
         let listed = |authority: &Authority| Some(authority.certificate.clone());
         let entries = authority_entries(
             &root.certificate,

@@ -363,9 +363,16 @@ fn a_fleet_migrates_with_the_tickets_that_it_has() {
     sandbox
         .run("pki attest lab t/0.oer --suite hybrid:ml-dsa-44 --root-algorithm falcon-512")
         .exits(0);
+    assert!(
+        sandbox
+            .run("pki attest lab t")
+            .exits(1)
+            .stderr
+            .contains("1.oer: not attested (revoked)")
+    );
     sandbox
-        .run("pki attest lab t")
-        .fails_with(&["1.oer", "revoked"]);
+        .run("pki attest lab --required-from 2030-01-01")
+        .fails_with(&["attested already"]);
     assert_eq!([0, 1].map(verdict), ["pq-message", "revoked"]);
     assert_eq!(fs::read(sandbox.path("t/0.oer")).unwrap(), ticket);
     sandbox.run("pki ticket lab --out t").exits(0);
@@ -386,7 +393,8 @@ fn another_pkis_certificates_are_attested_without_its_keys() {
     );
     sandbox
         .run("pki attest new u --suite partial:falcon-512")
-        .fails_with(&["0.oer", "not attested"]);
+        .exits(1);
+    assert!(!sandbox.path("u/0.att").exists());
 }
 
 #[test]

@@ -22,13 +22,13 @@ impl RevocationStore {
         Database::open(pki.path(), "lists", SCHEMA).map(Self)
     }
 
-    /// Returns false if it was revoked before.
-    pub fn add(&self, certificate: &Certificate) -> Result<bool, FileError> {
+    pub fn add(&self, certificate: &Certificate) -> Result<(), FileError> {
         self.0.write(|db| {
-            Ok(db.execute(
+            db.execute(
                 "INSERT OR IGNORE INTO revoked VALUES (?)",
                 [certificate.canonical()],
-            )? > 0)
+            )
+            .map(drop)
         })
     }
 
@@ -41,10 +41,10 @@ impl RevocationStore {
         })
     }
 
-    /// Counts a list on, from 1. Its date never goes back, even if the clock does.
+    /// Counts a list on, from 1. Its date moves on by at least a second, whatever the clock does.
     pub fn next_edition(&self, list: &str, now: Time64) -> Result<Edition, FileError> {
         let count = "INSERT INTO editions VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE
-                     SET sequence = sequence + 1, issued = max(issued, ?2) RETURNING issued, sequence";
+                     SET sequence = sequence + 1, issued = max(issued + 1000000, ?2) RETURNING issued, sequence";
         let edition = |row: &rusqlite::Row<'_>| {
             Ok(Edition::new(
                 Time64::from_unix_micros(row.get(0)?),

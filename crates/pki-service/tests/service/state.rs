@@ -69,7 +69,7 @@ fn a_lists_number_and_date_never_go_back() {
     let (first, second) = (issue(now()), issue(now() - Duration::from_secs(60)));
     assert_eq!(
         (first.sequence, second.sequence, second.issued),
-        (1, 2, first.issued)
+        (1, 2, first.issued + Duration::from_secs(1))
     );
 }
 

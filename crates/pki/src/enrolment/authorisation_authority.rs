@@ -11,9 +11,10 @@ use postroad_wire::enrolment::{
 };
 use postroad_wire::{Content, Ieee1609Dot2Data, Payload, Time64};
 
+use super::answer::{Answer, Stop, Unanswerable, require};
 use super::envelope::{
-    Answer, Misfit, Peer, Purpose, Signed, Statement, Stop, Unanswerable, is_signed_by, is_timely,
-    read_content, read_signed, request_hash, require,
+    Misfit, Peer, Purpose, Signed, Statement, is_signed_by, is_timely, read_content, read_signed,
+    request_hash,
 };
 use super::grant::{self, KeyFault};
 use super::{CLOCK_TOLERANCE, Circumstances};
@@ -21,6 +22,8 @@ use crate::{Authority, BACKDATING, Profile};
 
 /// How far ahead a ticket may start, as in the European certificate policy.
 const PRELOADING: Duration = Duration::from_secs(92 * 24 * 3600);
+/// A shorter ticket would lose too much by starting up to an hour sooner.
+const SHORTEST_ALIGNED: Duration = Duration::from_secs(12 * 3600);
 
 /// Answers an `AuthorizationRequestMessage`, with or without proof of possession.
 ///
@@ -151,7 +154,12 @@ fn fit(
     asked: &SubjectAttributes,
     now: Time64,
 ) -> Option<Profile> {
+    const HOUR_S: u32 = 3600;
     let mut profile = most.clone();
+    // Starting at the second of its issue would link a ticket to those fetched just before and after it.
+    if most.validity.duration.as_micros() >= SHORTEST_ALIGNED.as_micros() as u64 {
+        profile.validity.start.0 -= most.validity.start.0 % HOUR_S;
+    }
     if let Some(validity) = asked.validity {
         let starts = (now - BACKDATING - CLOCK_TOLERANCE)..=(now + PRELOADING);
         let is_allowed = starts.contains(&validity.start.to_time64())

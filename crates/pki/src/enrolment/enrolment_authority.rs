@@ -7,9 +7,10 @@ use postroad_wire::enrolment::{
 };
 use postroad_wire::{Certificate, CertificateId, HashAlgorithm, HashedId8, SignedData, Signer};
 
+use super::answer::{Answer, Stop, Unanswerable, require};
 use super::envelope::{
-    Answer, Misfit, SignerKeys, Statement, Stop, Unanswerable, is_signed_by, is_timely,
-    read_content, read_signed, replay_id, request_hash, require,
+    Misfit, SignerKeys, Statement, is_signed_by, is_timely, read_content, read_signed, replay_id,
+    request_hash,
 };
 use super::grant::{self, KeyFault};
 use super::{Admission, Circumstances, Demand, Records, Registration};

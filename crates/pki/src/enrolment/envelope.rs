@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use postroad_crypto::hash::sha256;
 use postroad_crypto::{PublicKey, SigningKey};
-use postroad_station::encryption::{
-    self, DecryptError, DecryptionKeys, EncryptError, Recipient, Scheme, SessionKey,
-};
+use postroad_station::encryption::{self, EncryptError, Recipient, Scheme, SessionKey};
 use postroad_station::key::{Key, catalogue_entry, wire_algorithm, wire_key};
 use postroad_station::signing::{self, binding, hashed_id8, labelled, primary_input};
 use postroad_station::{Certified, Chain};
@@ -16,8 +14,7 @@ use postroad_wire::{
     Signer, Time64, VerificationKey, encode_signed, encode_tbs_data,
 };
 
-use super::RecordsError;
-use crate::{Error, Holder};
+use crate::Error;
 
 /// How far a request's time may be from the authority's clock.
 pub const CLOCK_TOLERANCE: Duration = Duration::from_secs(300);
@@ -306,86 +303,4 @@ fn verifies(key: &VerificationKey, input: &[u8], signature: &Signature<'_>) -> b
     let key = public_key(key)
         .filter(|key| wire_algorithm(key.algorithm()) == Some(signature.algorithm()));
     key.is_some_and(|key| key.verify(input, signature.as_bytes()).is_ok())
-}
-
-/// An authority's encrypted response.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Answer<Code> {
-    pub response: Vec<u8>,
-    pub code: Code,
-    /// A ticket that the response hands out: store it before sending.
-    pub ticket: Option<Certified>,
-}
-
-/// Why a request gets no response of the standard's.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Unanswerable {
-    /// A response is encrypted under its request's key, so without that there can be none.
-    #[error(transparent)]
-    Undecryptable(#[from] DecryptError),
-    #[error(transparent)]
-    Records(#[from] RecordsError),
-    #[error(transparent)]
-    Signing(#[from] Error),
-    #[error(transparent)]
-    Encrypting(#[from] EncryptError),
-}
-
-/// Ends the handling of a request, with a response code or without.
-pub(super) enum Stop<Code> {
-    Refused(Code),
-    Failed(Unanswerable),
-}
-
-impl<Code, Cause: Into<Unanswerable>> From<Cause> for Stop<Code> {
-    fn from(cause: Cause) -> Self {
-        Self::Failed(cause.into())
-    }
-}
-
-impl<Code> Stop<Code> {
-    /// Sorts a result into what the response says, and what prevents one.
-    pub fn sort<T>(result: Result<T, Self>) -> Result<Result<T, Code>, Unanswerable> {
-        match result {
-            Ok(granted) => Ok(Ok(granted)),
-            Err(Self::Refused(code)) => Ok(Err(code)),
-            Err(Self::Failed(failure)) => Err(failure),
-        }
-    }
-}
-
-pub(super) fn require<Code>(condition: bool, otherwise: Code) -> Result<(), Stop<Code>> {
-    if condition {
-        Ok(())
-    } else {
-        Err(Stop::Refused(otherwise))
-    }
-}
-
-impl Holder {
-    pub fn decryption_keys(&self) -> DecryptionKeys<'_> {
-        DecryptionKeys {
-            certificate: &self.certificate,
-            ecies: self.keys.ecies.as_ref(),
-            kem: self.keys.kem.as_ref(),
-        }
-    }
-
-    /// Signs a response, and encrypts it under its request's key.
-    pub(super) fn reply(
-        &self,
-        content: &PkiMessage<'_>,
-        key: &SessionKey,
-        now: Time64,
-    ) -> Result<Vec<u8>, Unanswerable> {
-        let signed = Signed::new(
-            &Payload::unsecured(&content.encode()),
-            &self.keys.signing,
-            Some(&self.certificate),
-            now,
-        )?;
-        Ok(encryption::encrypt_reply(key, &signed.message)?)
-    }
 }

@@ -9,9 +9,10 @@ use postroad_wire::enrolment::{
 };
 use postroad_wire::{ExternalHash, HashAlgorithm, PsidSsp, Signer, Ssp, Time64};
 
+use super::answer::{Answer, Stop, Unanswerable, require};
 use super::envelope::{
-    Answer, Misfit, Peer, SignerKeys, Statement, Stop, Unanswerable, is_timely, read_content,
-    read_signed, replay_id, request_hash, require,
+    Misfit, Peer, SignerKeys, Statement, is_timely, read_content, read_signed, replay_id,
+    request_hash,
 };
 use super::{Admission, Circumstances, Demand, Records};
 use crate::Authority;

@@ -11,7 +11,7 @@ use postroad_files::{FileError, OutputSet};
 use postroad_station::encryption::kem_key;
 use postroad_station::key::{catalogue_entry, wire_key};
 use postroad_station::signing::hashed_id8;
-use postroad_station::{Certified, Mode, Suite, TrustStore};
+use postroad_station::{Certified, Mode, Reason, Rejection, Suite, TrustStore};
 use postroad_wire::attestation::{Attestation, Claims};
 use postroad_wire::{Certificate, HashedId8};
 
@@ -39,8 +39,10 @@ struct Known {
 }
 
 /// What became of a certificate.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Attested {
+    /// It does not validate.
+    Refused(Box<Rejection>),
     Already,
     /// Its messages can reach `pq-certificate`.
     WithoutKey,
@@ -126,7 +128,7 @@ impl<'a> Migration<'a> {
                     std::iter::successors(Some(&*chain), |link| link.issuer()).count(),
                     at,
                 )),
-                Err(rejection) if rejection.reason() == postroad_station::Reason::Revoked => {}
+                Err(rejection) if rejection.reason() == Reason::Revoked => {}
                 Err(rejection) => {
                     return Err(FileError::new(
                         self.path,
@@ -185,11 +187,11 @@ impl<'a> Migration<'a> {
             return Ok(Attested::Already);
         }
         let start = certificate.tbs().validity.start.to_time64();
-        let refusal = |rejection| FileError::new(path, format_args!("not attested: {rejection}"));
-        let chain = self
-            .trust
-            .validate(&certificate, None, start)
-            .map_err(refusal)?;
+
+        let chain = match self.trust.validate(&certificate, None, start) {
+            Ok(chain) => chain,
+            Err(rejection) => return Ok(Attested::Refused(rejection.into())),
+        };
 
         let key_path = path.with_extension("key");
         let co_signing = Some(self.settings.suite_of(&self.settings.tickets))

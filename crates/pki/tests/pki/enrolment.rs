@@ -398,6 +398,18 @@ fn a_ticket_has_no_more_than_the_vehicle_and_the_authority_allow() {
 }
 
 #[test]
+fn tickets_of_the_same_hour_share_their_dates() {
+    let mut lab = Lab::new(Suite::CLASSICAL, Suite::CLASSICAL);
+    let credential = lab.credential();
+    let dates = [4000, 5000, 8000].map(|seconds| {
+        lab.delay = Duration::from_secs(seconds);
+        let answer = lab.authorise(lab.ticket_request(&credential, lab.usual()).request());
+        answer.ticket.unwrap().certificate.tbs().validity
+    });
+    assert!(dates[0] == dates[1] && dates[1] != dates[2]);
+}
+
+#[test]
 fn a_response_answers_one_request_only() {
     let lab = Lab::new(Suite::CLASSICAL, Suite::CLASSICAL);
     let [first, second] = [(); 2].map(|()| lab.enrolment_request(ID, &lab.canonical, now()));

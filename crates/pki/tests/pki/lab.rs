@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use postroad_pki::enrolment::*;
 use postroad_pki::settings::Settings;
@@ -23,6 +24,8 @@ pub struct Lab {
     pub vehicle: Registration,
     pub vehicle_suite: Suite,
     pub canonical: Keys,
+    /// How long after the PKI's making the default ticket is dated.
+    pub delay: Duration,
     credentials: RefCell<Vec<Certified>>,
     seen: RefCell<Vec<[u8; 32]>>,
     /// Each request to the enrolment authority on a vehicle's behalf, with its response.
@@ -54,6 +57,7 @@ impl Lab {
             vehicle,
             vehicle_suite,
             canonical,
+            delay: Duration::ZERO,
             credentials,
             seen,
             validations,
@@ -117,7 +121,7 @@ impl Lab {
     }
 
     pub fn authorise(&self, request: &[u8]) -> Answer<AuthorizationCode> {
-        let profile = Profile::ticket(now());
+        let profile = Profile::ticket(now() + self.delay);
         let circumstances = self.circumstances(&profile);
         let ask = |request: &[u8]| {
             let answer = validate(

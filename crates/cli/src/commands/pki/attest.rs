@@ -1,9 +1,9 @@
 //! `postroad pki attest`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use postroad_pki::files::{
-    Attested, Migration, Passphrase, PkiFolder, TicketFolder, read_certified,
+    Attested, Migration, Passphrase, PkiFolder, Role, TicketFolder, read_certified,
 };
 use postroad_pki::settings::{Settings, Spelt};
 use postroad_pki_service::lists::{ListKind, Publisher};
@@ -46,6 +46,11 @@ pub fn run(args: Args) -> Outcome {
         .map(|pki| pki.settings().clone())
         .unwrap_or_default();
     let before = settings.suite();
+    if before != Suite::CLASSICAL && args.algorithms.concern_authorities() {
+        return Err(Error::new(
+            "the authorities are attested already, so their algorithms and --required-from are settled",
+        ));
+    }
     replace(&mut settings.suite, args.suite);
     args.algorithms.apply(&mut settings);
     check_suite(before, &settings)?;
@@ -57,7 +62,7 @@ pub fn run(args: Args) -> Outcome {
     }
     // A wrong passphrase would otherwise lock the new keys differently from the old.
     if let Some(pki) = pki.as_ref().filter(|_| before == Suite::CLASSICAL) {
-        pki.authority(postroad_pki::files::Role::Root, passphrase.as_ref())?;
+        pki.authority(Role::Root, passphrase.as_ref())?;
     }
 
     let trust = Some(args.dir.join("trust")).filter(|folder| folder.exists());
@@ -89,62 +94,56 @@ pub fn run(args: Args) -> Outcome {
     let mut outcomes = Vec::new();
     for path in bar.wrap_iter(tickets.iter()) {
         interrupt::check()?;
-        outcomes.push(migration.attest_ticket(path, out_passphrase.as_ref())?);
+        let outcome = migration.attest_ticket(path, out_passphrase.as_ref())?;
+        if let Attested::Refused(rejection) = &outcome {
+            bar.suspend(|| {
+                output::note(format_args!(
+                    "{}: not attested ({}): {rejection}",
+                    path.display(),
+                    rejection.reason()
+                ))
+            });
+        }
+        outcomes.push(outcome);
     }
     drop(bar);
+    report(&args.dir, &authorities, &outcomes, args.json)
+}
 
+fn report(dir: &Path, authorities: &[String], outcomes: &[Attested], json: bool) -> Outcome {
     let count = |kind| outcomes.iter().filter(|outcome| **outcome == kind).count();
-    let (with_key, without_key, already) = (
-        count(Attested::WithKey),
-        count(Attested::WithoutKey),
-        count(Attested::Already),
-    );
-    if args.json {
-        let tickets = json!({"with_key": with_key, "without_key": without_key, "already": already});
+    let [with_key, without_key, already] =
+        [Attested::WithKey, Attested::WithoutKey, Attested::Already].map(count);
+    let refused = outcomes.len() - with_key - without_key - already;
+    let status = if refused == 0 {
+        Status::Done
+    } else {
+        Status::NotAccepted
+    };
+    if json {
+        let tickets = json!({"with_key": with_key, "without_key": without_key, "already": already, "refused": refused});
         return output::json(&json!({"authorities": authorities, "tickets": tickets}))
-            .map(|()| Status::Done);
+            .map(|()| status);
     }
-    let trust = args.dir.join("trust");
-    let lines = [
-        (
-            authorities.len(),
-            format!(
-                "Attested {}. Give receivers {} again.",
-                authorities.join(", "),
-                trust.display()
-            ),
-        ),
-        (
-            with_key,
-            format!(
-                "Attested {} for pq-message, each with a new key.",
-                counted(with_key, "ticket")
-            ),
-        ),
-        (
-            without_key,
-            format!(
-                "Attested {} for pq-certificate.",
-                counted(without_key, "ticket")
-            ),
-        ),
-        (
-            already,
-            format!(
-                "Left {} with the attestation that it had.",
-                counted(already, "ticket")
-            ),
-        ),
-        (
-            usize::from(authorities.is_empty() && outcomes.is_empty()),
-            "The authorities are attested already.".into(),
-        ),
+    if !authorities.is_empty() {
+        let (names, trust) = (authorities.join(", "), dir.join("trust"));
+        output::line(format_args!(
+            "Attested {names}. Give receivers {} again.",
+            trust.display()
+        ))?;
+    } else if outcomes.is_empty() {
+        output::line("The authorities are attested already.")?;
+    }
+    let tallies = [
+        (with_key, "attested for pq-message, with new keys"),
+        (without_key, "attested for pq-certificate"),
+        (already, "attested already"),
+        (refused, "refused"),
     ];
-    lines
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .try_for_each(|(_, line)| output::line(line))?;
-    Ok(Status::Done)
+    for (count, what) in tallies.into_iter().filter(|(count, _)| *count > 0) {
+        output::line(format_args!("{} {what}.", counted(count, "ticket")))?;
+    }
+    Ok(status)
 }
 
 fn check_suite(before: Suite, settings: &Settings) -> Result<(), Error> {

@@ -141,6 +141,15 @@ pub struct AlgorithmArgs {
 }
 
 impl AlgorithmArgs {
+    pub fn concern_authorities(&self) -> bool {
+        let algorithms = [
+            &self.root_algorithm,
+            &self.enrolment_algorithm,
+            &self.authorisation_algorithm,
+        ];
+        algorithms.iter().any(|algorithm| algorithm.is_some()) || self.required_from.is_some()
+    }
+
     pub fn apply(self, settings: &mut Settings) {
         replace(&mut settings.root.algorithm, self.root_algorithm);
         replace(&mut settings.enrolment.algorithm, self.enrolment_algorithm);

@@ -9,7 +9,7 @@ use postroad_pki_service::Vehicle;
 use postroad_pki_service::overview::vehicle_id;
 use postroad_station::Suite;
 use postroad_station::key::catalogue_entry;
-use postroad_wire::{Algorithm, VerificationKey};
+use postroad_wire::VerificationKey;
 use serde_json::json;
 
 use super::options::{OutPassphraseArg, replace, some};
@@ -102,7 +102,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn registration(settings: &Settings, id: &str, key: &str) -> Result<Registration, Error> {
-    let curve: Algorithm = settings.signing_keys(&settings.credentials).signing;
+    let curve = settings.signing_keys(&settings.credentials).signing;
     let is_on_curve = |key: &VerificationKey| {
         postroad_crypto::PublicKey::new(catalogue_entry(curve), key.as_bytes())
             .is_ok_and(|key| key.parse().is_ok())

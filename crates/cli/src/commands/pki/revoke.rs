@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use postroad_pki::enrolment::Records;
 use postroad_pki::files::{PkiFolder, Role, read_certified};
 use postroad_pki_service::lists::{Publisher, Revocation};
 use postroad_pki_service::now;
@@ -108,7 +109,6 @@ fn find(pki: &PkiFolder, publisher: &Publisher<'_>, name: &str) -> Result<Certif
 }
 
 fn registered(pki: &PkiFolder, name: &str) -> Result<Vec<u8>, Error> {
-    use postroad_pki::enrolment::Records;
     let unknown = || {
         Error::new(format_args!(
             "no vehicle {name:?} is registered; see `postroad pki list --vehicles`"

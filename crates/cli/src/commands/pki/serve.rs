@@ -18,9 +18,9 @@ use crate::{interrupt, output};
 pub struct Args {
     /// The PKI's folder; the root's key need not be in it
     dir: PathBuf,
-    /// A port on loopback, or ADDRESS:PORT; port 0 takes a free one
-    #[arg(long, alias = "port", value_name = "ADDRESS", default_value = "127.0.0.1:8941", value_parser = address)]
-    listen: SocketAddr,
+    /// A port on loopback, or ADDRESS:PORT; port 0 takes a free one [default: loopback, at the port of the PKI's url]
+    #[arg(long, alias = "port", value_name = "ADDRESS", value_parser = address)]
+    listen: Option<SocketAddr>,
     /// Run the enrolment authority alone
     #[arg(long, conflicts_with = "enrolment_url")]
     enrolment_only: bool,
@@ -48,6 +48,14 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     on_loopback
         .or_else(|_| text.parse())
         .map_err(|_| "give a port, or an address like 127.0.0.1:8941")
+}
+
+/// An address without a port is a proxy's, and the service stays on its usual one.
+fn port_in(url: &str) -> u16 {
+    const USUAL: u16 = 8941;
+    let port = url.split('/').nth(2).and_then(|host| host.rsplit_once(':'));
+    port.and_then(|(_, port)| port.parse().ok())
+        .unwrap_or(USUAL)
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -80,10 +88,13 @@ pub fn run(args: Args) -> Outcome {
         ));
     }
     let suite = pki.settings().suite();
+    let listen = args
+        .listen
+        .unwrap_or((Ipv4Addr::LOCALHOST, port_in(&pki.settings().url)).into());
     let service = Service::open(pki, duties, args.passphrase.read()?.as_ref())?
         .logging(|line| output::note(line));
     interrupt::check()?;
-    let server = Server::start(service, args.listen, tls)?;
+    let server = Server::start(service, listen, tls)?;
     if args.json {
         output::json_line(
             &json!({"format": output::FORMAT, "url": server.url(), "suite": suite.to_string()}),
