@@ -2,10 +2,12 @@
 
 use crate::{Error, PublicKey, SignatureAlgorithm};
 
-/// Computes `e * reconstruction_value + issuer_key`, where `e` comes from `certificate_hash`.
+/// Computes `e * reconstruction_value + issuer_key`, where `e` is `certificate_hash` modulo the order.
 ///
-/// In IEEE 1609.2 that hash is `H(H(toBeSigned) || H(issuer's certificate))`. The reconstruction value is
-/// a SEC 1 point. Any certificate yields some key: only a signature under it shows that it is genuine.
+/// In IEEE 1609.2 that hash is `H(H(toBeSigned) || H(issuer's certificate))`, and it is used whole:
+/// plain SEC 4 would drop its last bit. The reconstruction value is a SEC 1 point.
+///
+/// Any certificate yields some key: only a signature under it shows that it is genuine.
 pub fn reconstruct(
     algorithm: SignatureAlgorithm,
     certificate_hash: &[u8],
@@ -46,7 +48,7 @@ fn curve(algorithm: SignatureAlgorithm) -> Option<Reconstruct> {
 #[cfg(any(feature = "p256", feature = "brainpool"))]
 mod arithmetic {
     use ecdsa::elliptic_curve::sec1::{FromSec1Point, ModulusSize, ToSec1Point};
-    use ecdsa::elliptic_curve::{self, CurveArithmetic, FieldBytes, PrimeField};
+    use ecdsa::elliptic_curve::{self, CurveArithmetic, FieldBytes, ops::Reduce};
 
     use crate::PublicKey;
 
@@ -65,14 +67,7 @@ mod arithmetic {
             let point = elliptic_curve::PublicKey::<C>::from_sec1_bytes(key.bytes());
             point.ok().map(|point| point.to_projective())
         };
-        // SEC 4 takes the leftmost floor(log2 n) bits, which on these curves is all but the last.
-        let mut e = FieldBytes::<C>::default();
-        let mut carry = 0;
-        for (shifted, byte) in e.iter_mut().zip(hash) {
-            *shifted = carry | byte >> 1;
-            carry = byte << 7;
-        }
-        let e = C::Scalar::from_repr(e).into_option()?;
+        let e = <C::Scalar as Reduce<FieldBytes<C>>>::reduce(&hash.try_into().ok()?);
         let sum = point(value)? * e + point(issuer)?;
         let key = elliptic_curve::PublicKey::<C>::from_affine(sum.into()).ok()?;
         PublicKey::new(value.algorithm(), key.to_sec1_point(true)).ok()

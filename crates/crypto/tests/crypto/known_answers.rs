@@ -203,13 +203,13 @@ fn implicit_certificates_give_the_known_keys() {
     let certificates = column(&text, "CertU");
     assert!(certificates.len() >= 2);
     for (index, certificate) in certificates.iter().enumerate() {
+        // These vectors follow plain SEC 4, which keeps the hash's leftmost 255 bits.
+        let hash = hash::sha256(&[certificate]);
+        let e: [u8; 32] = std::array::from_fn(|at| {
+            hash[at] >> 1 | at.checked_sub(1).map_or(0, |before| hash[before] << 7)
+        });
         let issuer = PublicKey::new(EcdsaP256, &issuers[index]).unwrap();
-        let key = ecqv::reconstruct(
-            EcdsaP256,
-            &hash::sha256(&[certificate]),
-            &values[index],
-            &issuer,
-        );
+        let key = ecqv::reconstruct(EcdsaP256, &e, &values[index], &issuer);
         assert_eq!(
             key,
             Ok(PublicKey::new(EcdsaP256, &subjects[index])

@@ -1,5 +1,5 @@
 use postroad_crypto::SignatureAlgorithm::{self, *};
-use postroad_crypto::{Error, PublicKey, SigningKey, VerifyError, ecdsa};
+use postroad_crypto::{Error, PublicKey, SigningKey, VerifyError, ecdsa, ecqv};
 
 const ECDSA: [SignatureAlgorithm; 5] = [
     EcdsaP256,
@@ -75,6 +75,32 @@ fn ecdsa_verifies_with_s_negated() {
                 Err(Error::InvalidSignature(algorithm))
             );
         }
+    }
+}
+
+/// With the reconstruction value and the issuer's key both G, the key is (e + 1) G.
+#[test]
+fn an_implicit_key_uses_the_whole_hash_modulo_the_order() {
+    for algorithm in [EcdsaP256, EcdsaBrainpoolP256, EcdsaBrainpoolP384] {
+        let scalar = |last| [vec![0; algorithm.secret_key_len() - 1], vec![last]].concat();
+        let times_g = |last| {
+            SigningKey::from_secret_bytes(algorithm, &scalar(last))
+                .unwrap()
+                .public_key()
+                .clone()
+        };
+        let key_for =
+            |hash: &[u8]| ecqv::reconstruct(algorithm, hash, times_g(1).bytes(), &times_g(1));
+        assert_eq!(key_for(&scalar(5)), Ok(times_g(6)));
+
+        let mut hash = ecdsa::negate_s(algorithm, &scalar(1)).unwrap();
+        assert_eq!(
+            key_for(&hash),
+            Err(Error::InvalidPublicKey(algorithm.into())),
+            "the point at infinity"
+        );
+        *hash.last_mut().unwrap() += 6;
+        assert_eq!(key_for(&hash), Ok(times_g(6)));
     }
 }
 
