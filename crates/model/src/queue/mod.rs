@@ -137,7 +137,7 @@ impl Queue {
         let cosmetatos = (1.0 - utilisation) * (cores - 1.0) * ((4.0 + 5.0 * cores).sqrt() - 2.0)
             / (16.0 * utilisation.max(1e-9) * cores);
         let constant = (1.0 + cosmetatos) / 2.0;
-        (1.0 + self.variability) / (2.0 * self.variability + (1.0 - self.variability) / constant)
+        (1.0 + self.variability) / (self.variability * (2.0 - constant.recip()) + constant.recip())
     }
 
     fn waiting_tail(&self, arrivals_per_s: f64) -> Result<WaitingTail, Overload> {
