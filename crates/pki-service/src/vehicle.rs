@@ -2,17 +2,15 @@
 //!
 //! The folder holds `vehicle.toml`, `canonical.key`, the PKI's `trust/`, and enrolment credentials in `credentials/`.
 
+mod registration;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use postroad_capture::load_trust;
-use postroad_files::{FileError, OutputSet, read_toml, write_atomic};
-use postroad_pki::enrolment::{
-    Applicant, Peer, Pending, Records, Registration, request_credential, request_ticket,
-};
-use postroad_pki::files::{
-    KeyFile, Passphrase, PkiFolder, Role, TicketFolder, TicketWriter, add_keys, read_certified,
-};
+use postroad_files::{FileError, read_toml, write_atomic};
+use postroad_pki::enrolment::{Applicant, Peer, Pending, request_credential, request_ticket};
+use postroad_pki::files::{KeyFile, Passphrase, Role, TicketFolder, TicketWriter, read_certified};
 use postroad_pki::settings::Settings;
 use postroad_pki::{Holder, KeySpec, Keys};
 use postroad_station::signing::hashed_id8;
@@ -23,7 +21,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::lists::ListKind;
 use crate::overview::vehicle_id;
-use crate::store::VehicleStore;
 use crate::{Client, Error};
 
 const FORMAT: u32 = 1;
@@ -59,85 +56,6 @@ pub struct Exchange {
 }
 
 impl<'a> Vehicle<'a> {
-    /// What a factory does: makes canonical keys, puts them in a new folder with the PKI's trust, and registers
-    /// their public parts. `settings` are the PKI's, with any changes for this vehicle.
-    pub fn manufacture(
-        pki: &PkiFolder,
-        settings: Settings,
-        id: &str,
-        path: &Path,
-        replace: bool,
-        passphrase: Option<&'a Passphrase>,
-    ) -> Result<Self, Error> {
-        let keys = Keys::generate(settings.signing_keys(&settings.credentials))?;
-        let public = keys.public()?;
-        let registration = Registration {
-            id: vehicle_id(id)?,
-            key: public.verification,
-            post_quantum_key: public.post_quantum.verification,
-            permissions: settings.ticket_permissions(),
-            quota: settings.quota,
-            revoked: false,
-        };
-        let mut files = OutputSet::creating(path)?;
-        add_keys(&mut files, "canonical", None, &keys, passphrase)?;
-        let unreadable = |error| FileError::reading(pki.trust_path(), &error);
-        for entry in fs::read_dir(pki.trust_path()).map_err(unreadable)? {
-            let file = entry.map_err(unreadable)?.path();
-            if let (Some(name), Some("oer" | "att")) = (
-                file.file_name(),
-                file.extension().and_then(|it| it.to_str()),
-            ) {
-                files.add(
-                    Path::new("trust").join(name),
-                    fs::read(&file).map_err(unreadable)?,
-                )?;
-            }
-        }
-        let description = Description {
-            format: FORMAT,
-            id: id.into(),
-            pki: settings,
-        };
-        files.add(
-            DESCRIPTION,
-            toml::to_string(&description).expect("settings are text, numbers and tables"),
-        )?;
-        Self::register(pki, &registration, replace)?;
-        files.commit()?;
-        Self::open(path, passphrase)
-    }
-
-    /// Registers a vehicle whose canonical key was made elsewhere.
-    pub fn register(
-        pki: &PkiFolder,
-        registration: &Registration,
-        replace: bool,
-    ) -> Result<(), Error> {
-        let is_pure = pki.settings().suite().mode() == postroad_station::Mode::Pure;
-        if is_pure && !registration.is_post_quantum() {
-            return Err(Error::Usage(
-                "a pure PKI takes no classical vehicles: all its signatures are post-quantum"
-                    .into(),
-            ));
-        }
-        let store = VehicleStore::open(pki)?;
-        if store.register(registration, replace)? {
-            return Ok(());
-        }
-        let revoked = store
-            .vehicle(&registration.id)
-            .is_ok_and(|found| found.is_some_and(|vehicle| vehicle.revoked));
-        let state = if revoked {
-            "registered, and revoked"
-        } else {
-            "registered already"
-        };
-        Err(Error::Usage(format!(
-            "this vehicle is {state}; --replace registers it anew and ends its credentials"
-        )))
-    }
-
     pub fn open(path: &Path, passphrase: Option<&'a Passphrase>) -> Result<Self, Error> {
         if !path.join(DESCRIPTION).exists() {
             let message =

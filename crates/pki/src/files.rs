@@ -12,7 +12,8 @@ pub use migration::{Attested, Migration};
 pub use passphrase::Passphrase;
 pub use tickets::{TicketFolder, TicketWriter};
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use postroad_files::{FileError, OutputSet, read_bytes};
 use postroad_station::Certified;
@@ -37,6 +38,19 @@ pub fn read_certified(path: &Path) -> Result<Certified, FileError> {
         certificate,
         attestation: path.exists().then(read_attestation).transpose()?,
     })
+}
+
+/// A folder's files that end in `.oer`, by name. They may be certificates or lists.
+pub fn oer_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let list = || {
+        fs::read_dir(folder)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<io::Result<Vec<_>>>()
+    };
+    let mut files = list().map_err(|error| FileError::reading(folder, &error))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "oer"));
+    files.sort();
+    Ok(files)
 }
 
 /// Reads the certificate at `certificate` and the keys at `keys`, and checks that they belong together.

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use postroad_files::{FileError, line_of_toml_key};
 use postroad_station::{Protection, Suite};
-use postroad_wire::Time64;
+use postroad_wire::{Time32, Time64};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
@@ -183,7 +183,18 @@ impl Settings {
                 })
             };
             let is_end_entity = matches!(table, "credentials" | "tickets");
-            if level.name.is_some() && is_end_entity {
+            let is_too_late = |time: &Option<Spelt<Time64>>| {
+                time.as_ref()
+                    .is_some_and(|it| it.value > Time32(u32::MAX).into())
+            };
+            if is_too_late(&level.start) || is_too_late(&level.required_from) {
+                let key = if is_too_late(&level.start) {
+                    "start"
+                } else {
+                    "required_from"
+                };
+                return refuse(key, "a certificate's dates end in February 2140");
+            } else if level.name.is_some() && is_end_entity {
                 return refuse("name", "only authorities have one");
             } else if level
                 .name

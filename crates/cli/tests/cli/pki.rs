@@ -335,6 +335,9 @@ fn impossible_wishes_are_refused_and_leave_nothing() {
     sandbox
         .run("pki ticket lab --out t --kem ml-kem-768")
         .fails_with(&["classical", "--kem ecies"]);
+    sandbox
+        .run("pki register lab car --out t --psid denm")
+        .fails_with(&["37"]);
     assert!(!sandbox.path("t").exists());
     sandbox.run("pki revoke lab root").fails_with(&["root"]);
     sandbox
@@ -386,7 +389,9 @@ fn another_pkis_certificates_are_attested_without_its_keys() {
     sandbox.run("pki init other --suite classical").exits(0);
     sandbox.run("pki ticket other --out u").exits(0);
     fs::remove_dir_all(sandbox.path("lab/private")).unwrap();
-    sandbox.run("pki attest new t lab/trust/authorisation.oer lab/trust/root.oer --suite partial:falcon-512").exits(0);
+    sandbox
+        .run("pki attest new t lab/trust --suite partial:falcon-512")
+        .exits(0);
     assert_eq!(
         last_verdict(&sandbox, "--tickets t", "--trust new/trust"),
         "pq-certificate"

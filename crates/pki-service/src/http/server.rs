@@ -14,7 +14,7 @@ use super::connection::{Connection, Framing, MAX_HEADERS, Transport, malformed};
 use super::{Request, Response};
 use crate::{Error, Service};
 
-/// Twice the largest request, which has two SLH-DSA signatures.
+/// Ample for the largest request, which has two SLH-DSA signatures and about 20 KB.
 pub const MAX_REQUEST_LEN: usize = 64 << 10;
 /// Each takes a thread and two file descriptors, of which a process may have as few as 1024.
 const MAX_CONNECTIONS: usize = 256;

@@ -85,6 +85,19 @@ fn decide(
         .and_then(|most| fit(authority, most, shared.attributes(), now));
     let profile = profile.ok_or(Stop::Refused(Code::AaDeniedPermissions))?;
 
+    let may_issue = |profile: &Profile| {
+        chain
+            .may_issue(&profile.to_be_signed(&request.keys))
+            .is_ok()
+    };
+    require(
+        may_issue(&Profile {
+            app_permissions: Vec::new(),
+            ..profile.clone()
+        }),
+        Code::AaDeniedPermissions,
+    )?;
+
     let confirmed = consult(
         authority,
         enrolment,
@@ -97,12 +110,7 @@ fn decide(
         app_permissions: confirmed.app_permissions,
         ..profile
     };
-    require(
-        chain
-            .may_issue(&profile.to_be_signed(&request.keys))
-            .is_ok(),
-        Code::AaDeniedPermissions,
-    )?;
+    require(may_issue(&profile), Code::AaDeniedPermissions)?;
     let ticket = grant::issue(authority, &profile, &request.keys, post_quantum)?;
     let delivery = grant::deliver(&ticket).map_err(refusal)?;
     Ok((ticket, delivery))

@@ -3,7 +3,6 @@
 //! Only post-quantum keys are needed, so the authorities may be anyone's. No certificate or key is rewritten: each
 //! gains a `.att` and a `.pq.key` beside it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use postroad_crypto::{KemAlgorithm, KemSecretKey, SigningKey};
@@ -15,7 +14,7 @@ use postroad_station::{Certified, Mode, Reason, Rejection, Suite, TrustStore};
 use postroad_wire::attestation::{Attestation, Claims};
 use postroad_wire::{Certificate, HashedId8};
 
-use super::{KeyFile, Passphrase, TicketWriter, read_certified};
+use super::{KeyFile, Passphrase, TicketWriter, oer_files, read_certified};
 use crate::settings::{Level, Settings};
 use crate::{Error, attest};
 
@@ -58,15 +57,11 @@ impl<'a> Migration<'a> {
         passphrase: Option<&'a Passphrase>,
     ) -> Result<Self, FileError> {
         let folder = path.join("trust");
-        let files = fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut files: Vec<PathBuf> = files
-            .filter(|file| file.extension().is_some_and(|it| it == "oer"))
-            .collect();
-        files.sort();
+        let files = folder
+            .exists()
+            .then(|| oer_files(&folder))
+            .transpose()?
+            .unwrap_or_default();
         let mut authorities = Vec::new();
         // Lists lie there too, and are no certificates.
         for file in files {

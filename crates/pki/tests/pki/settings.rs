@@ -73,6 +73,7 @@ fn the_documented_settings_give_what_they_say() {
 fn a_wrong_setting_is_named_with_its_line() {
     for (text, phrases) in [
         ("format = 2", ["line 1", "format 2"]),
+        ("[root]\nstart = 2200-01-01", ["line 2", "2140"]),
         ("suite = 'hybrid'", ["line 1", "falcon-512"]),
         ("[root]\nlifetme = '1y'", ["line 2", "lifetme"]),
         ("[root]\nlifetime = 5", ["line 2", "7d or 5y"]),

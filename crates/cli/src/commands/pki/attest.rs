@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use postroad_files::FileError;
 use postroad_pki::files::{
-    Attested, Migration, Passphrase, PkiFolder, Role, TicketFolder, read_certified,
+    Attested, Migration, Passphrase, PkiFolder, Role, oer_files, read_certified,
 };
 use postroad_pki::settings::{Settings, Spelt};
 use postroad_pki_service::lists::{ListKind, Publisher};
@@ -20,7 +21,7 @@ use crate::{interrupt, output, progress};
 pub struct Args {
     /// A PKI's folder; or, for another PKI's authorities, a folder for their new keys and attestations
     dir: PathBuf,
-    /// Tickets, folders of tickets, and another PKI's root and authorities
+    /// Tickets, another PKI's root and authorities, or folders of them
     certificate: Vec<PathBuf>,
     /// partial:ALGORITHM or hybrid:ALGORITHM [default: the PKI's, once it has migrated]
     #[arg(long)]
@@ -171,19 +172,23 @@ fn renew_lists(pki: &PkiFolder, passphrase: Option<&Passphrase>) -> Result<(), E
     Ok(())
 }
 
+/// A folder stands for its certificates.
 fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for path in paths {
-        if path.is_dir() {
-            let folder = TicketFolder::open(path)?;
-            files.extend(
-                folder
-                    .numbers()
-                    .iter()
-                    .map(|&number| folder.certificate_path(number)),
-            );
-        } else {
+        if !path.is_dir() {
             files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        for file in oer_files(path)? {
+            match read_certified(&file) {
+                Ok(_) => files.push(file),
+                Err(error) => output::note(format_args!("warning: passed over {error}")),
+            }
+        }
+        if files.len() == before {
+            return Err(FileError::new(path, "it holds no certificate (NAME.oer)").into());
         }
     }
     Ok(files)

@@ -98,7 +98,7 @@ pub fn run(args: Args) -> Outcome {
         output::table(&postroad_report::pki::certificates(&authorities))?;
         let (dir, trust) = (dir.display(), trust.display());
         output::line(format_args!(
-            "\nMade a {suite} PKI. Give receivers {trust}; keep the rest to yourself.\n\
+            "\nMade a PKI for {suite}. Give receivers {trust}; keep the rest to yourself.\n\
              Next: postroad pki ticket {dir} --out tickets"
         ))?;
     }

@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Outcome {
         counted(ticket_count as usize, "ticket"),
     );
     output::line(format_args!(
-        "A {suite} PKI that has registered {vehicle_count} and issued {ticket_count}."
+        "This PKI, for {suite}, has registered {vehicle_count} and issued {ticket_count}."
     ))?;
     let shown = [
         Some(tables::certificates(&authorities)),

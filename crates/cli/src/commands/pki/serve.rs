@@ -101,7 +101,7 @@ pub fn run(args: Args) -> Outcome {
         )?;
     } else {
         output::line(format_args!(
-            "Serving a {suite} PKI until Ctrl-C, on {}",
+            "Serving the PKI ({suite}) until Ctrl-C, on {}",
             server.url()
         ))?;
     }

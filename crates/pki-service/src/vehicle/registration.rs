@@ -1,0 +1,122 @@
+//! Making a vehicle known to the enrolment authority.
+
+use std::fs;
+use std::path::Path;
+
+use postroad_capture::load_trust;
+use postroad_files::{FileError, OutputSet};
+use postroad_pki::Keys;
+use postroad_pki::enrolment::{Records, Registration};
+use postroad_pki::files::{Passphrase, PkiFolder, Role, add_keys};
+use postroad_pki::settings::Settings;
+use postroad_station::Mode;
+use postroad_station::signing::hashed_id8;
+use postroad_wire::{CertificateId, KeyIndicator, ToBeSignedCertificate};
+
+use super::{DESCRIPTION, Description, FORMAT, Vehicle};
+use crate::Error;
+use crate::overview::vehicle_id;
+use crate::store::VehicleStore;
+
+impl<'a> Vehicle<'a> {
+    /// What a factory does: makes canonical keys, puts them in a new folder with the PKI's trust, and registers
+    /// their public parts. `settings` are the PKI's, with any changes for this vehicle.
+    pub fn manufacture(
+        pki: &PkiFolder,
+        settings: Settings,
+        id: &str,
+        path: &Path,
+        replace: bool,
+        passphrase: Option<&'a Passphrase>,
+    ) -> Result<Self, Error> {
+        let keys = Keys::generate(settings.signing_keys(&settings.credentials))?;
+        let public = keys.public()?;
+        let registration = Registration {
+            id: vehicle_id(id)?,
+            key: public.verification,
+            post_quantum_key: public.post_quantum.verification,
+            permissions: settings.ticket_permissions(),
+            quota: settings.quota,
+            revoked: false,
+        };
+        let mut files = OutputSet::creating(path)?;
+        add_keys(&mut files, "canonical", None, &keys, passphrase)?;
+        let unreadable = |error| FileError::reading(pki.trust_path(), &error);
+        for entry in fs::read_dir(pki.trust_path()).map_err(unreadable)? {
+            let file = entry.map_err(unreadable)?.path();
+            if let (Some(name), Some("oer" | "att")) = (
+                file.file_name(),
+                file.extension().and_then(|it| it.to_str()),
+            ) {
+                files.add(
+                    Path::new("trust").join(name),
+                    fs::read(&file).map_err(unreadable)?,
+                )?;
+            }
+        }
+        let description = Description {
+            format: FORMAT,
+            id: id.into(),
+            pki: settings,
+        };
+        files.add(
+            DESCRIPTION,
+            toml::to_string(&description).expect("settings are text, numbers and tables"),
+        )?;
+        Self::register(pki, &registration, replace)?;
+        files.commit()?;
+        Self::open(path, passphrase)
+    }
+
+    /// Registers a vehicle whose canonical key was made elsewhere.
+    pub fn register(
+        pki: &PkiFolder,
+        registration: &Registration,
+        replace: bool,
+    ) -> Result<(), Error> {
+        let is_pure = pki.settings().suite().mode() == Mode::Pure;
+        if is_pure && !registration.is_post_quantum() {
+            return Err(Error::Usage(
+                "a pure PKI takes no classical vehicles: all its signatures are post-quantum"
+                    .into(),
+            ));
+        }
+        check_permissions(pki, registration)?;
+        let store = VehicleStore::open(pki)?;
+        if store.register(registration, replace)? {
+            return Ok(());
+        }
+        let revoked = store
+            .vehicle(&registration.id)
+            .is_ok_and(|found| found.is_some_and(|vehicle| vehicle.revoked));
+        let state = if revoked {
+            "registered, and revoked"
+        } else {
+            "registered already"
+        };
+        Err(Error::Usage(format!(
+            "this vehicle is {state}; --replace registers it anew and ends its credentials"
+        )))
+    }
+}
+
+/// Permissions that no ticket can have should be refused now, and not at each refill.
+fn check_permissions(pki: &PkiFolder, vehicle: &Registration) -> Result<(), Error> {
+    let authority = pki.certified(Role::Authorisation)?.certificate;
+    let chain = load_trust([pki.trust_path()])?
+        .store
+        .chain(hashed_id8(&authority));
+    let key = KeyIndicator::Key(vehicle.key.clone());
+    let ticket = ToBeSignedCertificate {
+        app_permissions: vehicle.permissions.clone(),
+        ..ToBeSignedCertificate::new(CertificateId::None, authority.tbs().validity, key)
+    };
+    let allowed = chain
+        .map_err(Error::untrusted("the authorisation authority"))?
+        .may_issue(&ticket);
+    allowed.map_err(|excess| {
+        Error::Usage(format!(
+            "the authorisation authority cannot issue such a ticket: {excess}"
+        ))
+    })
+}
