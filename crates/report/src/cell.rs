@@ -42,6 +42,14 @@ impl Cell {
         }
     }
 
+    /// A missing value with words that say why, such as `not reached`.
+    pub fn missing_as(words: impl ToString) -> Self {
+        Self {
+            value: Value::Missing,
+            ..Self::text(words)
+        }
+    }
+
     pub fn number(value: f64, decimals: usize) -> Self {
         Self::shown_as(value, number::fixed(value, decimals))
     }

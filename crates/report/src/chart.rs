@@ -36,7 +36,7 @@ fn figure(title: &str, legend: Vec<Element>, height: f64, drawing: Html, numbers
         .child(numbers.to_html());
     Element::new("figure")
         .child(Element::new("figcaption").text(title))
-        .children((legend.len() > 1).then(|| Element::new("ul").class("legend").children(legend)))
+        .children((!legend.is_empty()).then(|| Element::new("ul").class("legend").children(legend)))
         .child(Element::new("div").class("scroll").child(plot))
         .child(numbers)
         .into()

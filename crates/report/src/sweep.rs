@@ -164,7 +164,7 @@ impl Figure {
 
     fn lines(&self, rows: &[&Row], across: &str, fixed: &[&str]) -> LineChart {
         let title = if fixed.is_empty() {
-            self.title.to_owned()
+            "Against ".to_owned() + across
         } else {
             format!("{}: {}", self.title, place(rows[0], fixed))
         };

@@ -63,12 +63,10 @@ pub fn run(args: Args) -> Outcome {
     warn_if_slow(estimate_seconds(scenario));
 
     let results = watch(scenario, capture.as_mut()).map_err(|error| match (error, &args.pcap) {
-        (postroad_sim::Error::Cancelled, _) => Error::Interrupted,
-        (postroad_sim::Error::Setting(error), _) => chosen.blame(&error),
         (postroad_sim::Error::Capture(error), Some(pcap)) => {
             FileError::writing(pcap, &error).into()
         }
-        (other, _) => other.into(),
+        (other, _) => chosen.explain(other),
     })?;
 
     let document = output::json_document(&results)?;

@@ -31,7 +31,7 @@ fn a_sweep_gives_a_tidy_table_and_runs_only_what_is_new() {
     let first = sandbox.run("sweep s.toml --json").exits(0).json();
     let csv = sandbox.read("postroad-sweep/results.csv");
     assert!(
-        csv.starts_with("radio,density,suite,seed,") && csv.lines().count() == 9,
+        csv.starts_with("density,radio,suite,seed,") && csv.lines().count() == 9,
         "{csv}"
     );
     let html = sandbox.read("postroad-sweep/report.html");

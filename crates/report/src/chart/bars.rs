@@ -2,7 +2,7 @@ use super::axis::Scale;
 use super::{
     Axis, COLOURS, Chart, WIDTH, colour_class, figure, label, legend_entry, path, segment, tooltip,
 };
-use crate::{Cell, Element, Html, Table};
+use crate::{Cell, Html, Table};
 
 const RIGHT: f64 = WIDTH - 70.0;
 const ROW_GAP: f64 = 12.0;
@@ -232,10 +232,13 @@ impl Chart for BarChart {
             drawing.push(self.bars(index, row_top + ROW_GAP / 2.0, &scale));
         }
         let swatch = |index| path(&bar_class(index), "M0 0h12v12H0z");
-        let legend: Vec<Element> = self
+        // The title and the axis say what a lone series of grouped bars is.
+        let named = self
             .series
             .iter()
             .enumerate()
+            .filter(|_| self.stacked || self.series.len() > 1);
+        let legend = named
             .map(|(index, name)| legend_entry(name, 12, swatch(index)))
             .collect();
         figure(&self.title, legend, bottom + 44.0, drawing, &self.numbers())

@@ -9,7 +9,7 @@ const LEFT: f64 = 78.0;
 const RIGHT: f64 = WIDTH - 28.0;
 const TOP: f64 = 14.0;
 const BOTTOM: f64 = HEIGHT - 48.0;
-/// Beyond this many points, markers would hide the curve.
+
 const MOST_MARKERS: usize = 45;
 
 /// Shapes differ as well as colours, for print in grey. Each starts at the marker's centre.
@@ -176,11 +176,17 @@ impl LineChart {
         let line: String = stretches
             .map(|stretch| format!("M{}", joined(stretch)))
             .collect();
-        let marked = !series.dashed && series.points.len() <= MOST_MARKERS;
+        // On a long curve, a marker at every point would hide it.
+        let stride = if series.points.len() > MOST_MARKERS {
+            series.points.len() / 10
+        } else {
+            1
+        };
         let markers = series
             .points
             .iter()
-            .filter(|point| marked && can_show(point))
+            .step_by(stride)
+            .filter(|point| !series.dashed && can_show(point))
             .map(|&(a, b)| {
                 let words = format!(
                     "{}\n{}: {}\n{}: {}",

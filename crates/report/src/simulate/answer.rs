@@ -14,7 +14,8 @@ const LATENCY_LIMIT_MS: f64 = 100.0;
 const RULES: &str = "“Does not fit”: over 10% of messages are never sent, delivery is more than 20 points below \
     classical's, the channel is busier than the congestion control's target, or over 5% of messages take more than \
     100 ms. “Strained”: over 1% are never sent, delivery is more than 5 points below classical's, or fewer than four in \
-    five delivered messages reach the suite's protection (not counted in a mixed fleet). These thresholds are \
+    five delivered messages reach the suite's protection (not counted in a mixed fleet). Without classical in the run, delivery \
+    must reach 80% to fit, and 50% to be strained. These thresholds are \
     Postroad's own, not a standard's.";
 
 /// What one suite achieved, in words.
@@ -30,6 +31,8 @@ pub struct Answer {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
+    /// It fits, but has no post-quantum protection to show for it.
+    Baseline,
     Fits,
     Strained,
     DoesNotFit,
@@ -38,6 +41,7 @@ pub enum Verdict {
 impl Verdict {
     pub fn label(self) -> &'static str {
         match self {
+            Self::Baseline => "Baseline",
             Self::Fits => "Fits",
             Self::Strained => "Strained",
             Self::DoesNotFit => "Does not fit",
@@ -46,6 +50,7 @@ impl Verdict {
 
     fn class(self) -> &'static str {
         match self {
+            Self::Baseline => "plain",
             Self::Fits => "good",
             Self::Strained => "fair",
             Self::DoesNotFit => "bad",
@@ -95,16 +100,20 @@ fn answer(result: &SuiteResult, results: &Results) -> Answer {
         };
     let faults = faults(result, delivery, results);
     let verdict = match faults.first() {
-        None => Verdict::Fits,
+        None if is_post_quantum(result) => Verdict::Fits,
+        None => Verdict::Baseline,
         Some(&(verdict, _)) => verdict,
     };
-    match (faults.first(), result.time_to_pq_ms.p50) {
+    match (faults.first(), result.time_to_pq_near_ms.p95) {
         (Some((_, fault)), _) => sentence += &format!(", but {fault}"),
         (None, Some(ms)) if is_post_quantum(result) => {
-            sentence += &format!(
-                "; half of new neighbours are protected within {}",
-                duration(ms)
-            );
+            let when = if ms == 0.0 {
+                "before".to_owned()
+            } else {
+                format!("within {} of", duration(ms))
+            };
+            let near = short(results.scenario.measure.near_m);
+            sentence += &format!("; 95% of neighbours are protected {when} coming within {near} m");
         }
         _ => {}
     }
@@ -154,7 +163,15 @@ fn faults(result: &SuiteResult, delivery: f64, results: &Results) -> Vec<(Verdic
             today - delivery,
             0.05,
             0.2,
-            format!("that is {points} points less delivery"),
+            format!("delivery is {points} points below classical's"),
+        );
+    }
+    if baseline(results).is_none() {
+        judge(
+            1.0 - delivery,
+            0.2,
+            0.5,
+            "too many are lost (add classical to see whether the suite is the cause)".to_owned(),
         );
     }
     let target = scenario.etsi.target_busy_ratio;
@@ -163,7 +180,7 @@ fn faults(result: &SuiteResult, delivery: f64, results: &Results) -> Vec<(Verdic
         target,
         target,
         format!(
-            "the channel is loaded beyond its {} target",
+            "the channel's load is above the target of {}",
             percent(target, 0)
         ),
     );

@@ -112,12 +112,14 @@ pub(super) fn write_losses(page: &mut Page, results: &Results) {
             in_range.iter().map(|cause| cause.name()),
         );
         for result in suites {
-            let reachable = result.deliveries - lost(result, Cause::OutOfRange);
+            let bins = || result.by_distance.iter();
+            let reachable = bins().map(|bin| bin.deliveries).sum();
+            let lost_nearby = |cause| bins().filter_map(|bin| bin.lost.get(cause)).sum();
             chart.row(
                 &result.suite,
                 in_range
                     .iter()
-                    .map(|&cause| share(lost(result, cause), reachable)),
+                    .map(|cause| share(lost_nearby(cause), reachable)),
             );
         }
         page.chart(&chart);

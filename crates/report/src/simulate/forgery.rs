@@ -22,7 +22,8 @@ pub fn forgery_table(results: &Results) -> Table {
             Cell::text(policy.require),
             accepted(policy.minted_accepted, policy.minted_heard),
             accepted(policy.stolen_accepted, policy.stolen_heard),
-            Cell::percent(or_gap(policy.honest_delivery_ratio), 1),
+            Cell::percent(or_gap(policy.honest_delivery_ratio), 1)
+                .band((!is_attainable(result, policy)).then_some(Band::Bad)),
         ]);
     }
     table
@@ -33,6 +34,11 @@ fn policies(results: &Results) -> impl Iterator<Item = (&SuiteResult, &ForgeryPo
         let policies = result.forgery.iter().flat_map(|forgery| &forgery.policies);
         policies.map(move |policy| (result, policy))
     })
+}
+
+/// A policy beyond what the suite gives stops forgeries only by refusing honest messages too.
+fn is_attainable(result: &SuiteResult, policy: &ForgeryPolicy) -> bool {
+    Some(policy.require) <= result.best_protection
 }
 
 fn accepted(count: u64, heard: u64) -> Cell {
@@ -58,7 +64,9 @@ pub(super) fn write(page: &mut Page, results: &Results) {
         axis,
         ["Under invented tickets", "Under broken real tickets"],
     );
-    for (result, policy) in policies(results) {
+    for (result, policy) in
+        policies(results).filter(|(result, policy)| is_attainable(result, policy))
+    {
         let ratios = [
             share(policy.minted_accepted, policy.minted_heard),
             share(policy.stolen_accepted, policy.stolen_heard),
@@ -76,7 +84,10 @@ pub(super) fn write(page: &mut Page, results: &Results) {
         forgery.forgers,
         short(results.scenario.forgers.break_after_s),
     ));
-    page.chart(&chart).table(&forgery_table(results));
+    page.chart(&chart).table(&forgery_table(results)).note(
+        "A policy beyond what a suite gives refuses its honest messages too, and is left out of the chart. Forgers' \
+         frames count towards this report's airtime and bytes.",
+    );
     if let Some(most) = policies(results)
         .map(|(_, policy)| policy.accepted_by_legacy)
         .max()

@@ -17,33 +17,30 @@ const STAGES: [&str; 6] = [
     "Verifying",
 ];
 
-/// The latency until acceptance, or until a suite's post-quantum protection.
+/// One suite's latency until acceptance, or until its post-quantum protection.
 struct Line<'a> {
-    name: String,
     result: &'a SuiteResult,
     percentiles: Percentiles,
     shares: LatencyShares,
     met: fn(&LatencyBudget) -> Option<f64>,
 }
 
-fn lines(result: &SuiteResult) -> Vec<Line<'_>> {
-    let mut lines = vec![Line {
-        name: result.suite.clone(),
+fn until_accepted(result: &SuiteResult) -> Line<'_> {
+    Line {
         result,
         percentiles: result.latency_ms,
         shares: result.latency_shares_ms,
         met: |budget| budget.met_ratio,
-    }];
-    if is_post_quantum(result) && result.protected_latency_ms != result.latency_ms {
-        lines.push(Line {
-            name: format!("{}, to PQ", result.suite),
-            result,
-            percentiles: result.protected_latency_ms,
-            shares: result.protected_latency_shares_ms,
-            met: |budget| budget.protected_met_ratio,
-        });
     }
-    lines
+}
+
+fn until_protected(result: &SuiteResult) -> Option<Line<'_>> {
+    is_post_quantum(result).then_some(Line {
+        result,
+        percentiles: result.protected_latency_ms,
+        shares: result.protected_latency_shares_ms,
+        met: |budget| budget.protected_met_ratio,
+    })
 }
 
 fn stages(line: &Line) -> [f64; 6] {
@@ -64,29 +61,40 @@ fn stages(line: &Line) -> [f64; 6] {
 }
 
 pub(super) fn write(page: &mut Page, results: &Results) {
-    let lines: Vec<Line> = results.results.iter().flat_map(lines).collect();
+    let accepted: Vec<Line> = results.results.iter().map(until_accepted).collect();
+    let protected: Vec<Line> = results.results.iter().filter_map(until_protected).collect();
     let budgets = results
         .results
         .first()
         .map_or(&[][..], |result| &result.latency_budgets);
-    page.section("Latency");
-    page.paragraph(
-        "From making a message until a receiver accepts it. Rows marked “to PQ” run until the message has its \
-         suite's post-quantum protection, which may wait for further frames.",
-    );
-    page.chart(&stage_chart(&lines, budgets))
-        .table(&budget_table(&lines, budgets));
     let purposes: Vec<_> = budgets
         .iter()
-        .map(|budget| format!("{} ms, {}", short(budget.budget_ms), budget.purpose))
+        .map(|budget| format!("{} ms for {}", short(budget.budget_ms), budget.purpose))
         .collect();
-    page.note(format_args!(
-        "Budgets are those of Kim and Seo's table 2: {}. Shares are of the messages that got there; ✓ marks 99% or more, ~ 95%.",
-        purposes.join("; ")
+    page.section("Latency");
+    page.paragraph(format_args!(
+        "From making a message until a receiver accepts it. The budgets are those of Kim and Seo's table 2: {}.",
+        purposes.join(", ")
     ));
+    page.chart(&stage_chart(
+        "Until a message is accepted",
+        &accepted,
+        budgets,
+    ))
+    .table(&budget_table(&accepted, budgets));
+    page.note("Shares are of the messages that got there; ✓ marks 99% or more, and ~ 95% or more.");
+    if !protected.is_empty() {
+        page.subheading("Until post-quantum protection").paragraph(
+            "Post-quantum protection can come later, once further frames have arrived. Messages that wait \
+             for a new neighbour's attestation can raise the mean far above the median.",
+        );
+        let title = "Until a message has its suite's post-quantum protection";
+        page.chart(&stage_chart(title, &protected, budgets))
+            .table(&budget_table(&protected, budgets));
+    }
 }
 
-fn stage_chart(lines: &[Line], budgets: &[LatencyBudget]) -> BarChart {
+fn stage_chart(title: &str, lines: &[Line], budgets: &[LatencyBudget]) -> BarChart {
     // Budgets far above every bar would flatten them, and those far below would crowd the axis.
     let longest = lines
         .iter()
@@ -97,13 +105,13 @@ fn stage_chart(lines: &[Line], budgets: &[LatencyBudget]) -> BarChart {
         .filter(|&ms| ms >= longest)
         .reduce(f64::min)
         .unwrap_or(longest);
-    let shown = all().filter(|ms| (next / 12.0..=next).contains(ms));
+    let shown = all().filter(|ms| (next / 20.0..=next).contains(ms));
     let axis = shown.fold(Axis::linear("Mean latency (ms)"), |axis, ms| {
         axis.reference(ms, format_args!("{} ms", short(ms)))
     });
-    let mut chart = BarChart::stacked("Where the time goes, against the budgets", axis, STAGES);
+    let mut chart = BarChart::stacked(title, axis, STAGES);
     for line in lines {
-        chart.row(&line.name, stages(line));
+        chart.row(&line.result.suite, stages(line));
     }
     chart
 }
@@ -130,7 +138,10 @@ fn budget_table(lines: &[Line], budgets: &[LatencyBudget]) -> Table {
             .iter()
             .map(line.met)
             .map(|ratio| Cell::percent(or_gap(ratio), 1).band(ratio.map(band)));
-        let cells = [Cell::text(&line.name)].into_iter().chain(times).chain(met);
+        let cells = [Cell::text(&line.result.suite)]
+            .into_iter()
+            .chain(times)
+            .chain(met);
         table.row(cells.chain([Cell::percent(line.result.processor_load, 1)]));
     }
     table

@@ -10,39 +10,21 @@ use crate::{Axis, Cell, LineChart, Page, Series, Table};
 
 pub(super) fn write(page: &mut Page, results: &Results) {
     let near = format!("within {} m", short(results.scenario.measure.near_m));
-    let mut chart = LineChart::new(
-        "Neighbours with post-quantum protection, against time since first heard",
-        Axis::log("Time (ms)"),
-        Axis::percent("Pairs of ticket and receiver").including(1.0),
-    );
     let mut table = Table::new([
         "Suite",
-        "Since first heard:\nmedian",
-        "p95",
-        &format!("Since first {near}:\nmedian"),
-        "p95",
+        &format!("Once {near},\nmedian"),
+        &format!("Once {near},\np95"),
+        "Once heard,\nmedian",
+        "Once heard,\np95",
     ]);
-    for (index, result) in results
+    for result in results
         .results
         .iter()
-        .enumerate()
-        .filter(|(_, result)| is_post_quantum(result))
+        .filter(|result| is_post_quantum(result))
     {
-        let points = |ratio: fn(&TimeToPqPoint) -> f64| {
-            result
-                .time_to_pq_curve
-                .iter()
-                .map(move |point| (point.ms, ratio(point)))
-        };
-        chart.series(Series::new(&result.suite, points(|point| point.heard_ratio)).colour(index));
-        let since_near = Series::new(
-            format!("since first {near}"),
-            points(|point| point.near_ratio),
-        );
-        chart.series(since_near.beside(&result.suite).colour(index));
         let (heard, near) = (result.time_to_pq_ms, result.time_to_pq_near_ms);
         let times =
-            [heard.p50, heard.p95, near.p50, near.p95].map(|ms| time_to_protection(result, ms));
+            [near.p50, near.p95, heard.p50, heard.p95].map(|ms| time_to_protection(result, ms));
         table.row([Cell::text(&result.suite)].into_iter().chain(times));
     }
     if table.is_empty() {
@@ -50,11 +32,17 @@ pub(super) fn write(page: &mut Page, results: &Results) {
     }
     page.section("Time to protection");
     page.paragraph(
-        "A new neighbour is only classically protected until its whole post-quantum evidence has arrived. Vehicles \
-         first hear each other at the edge of radio range, where most frames are lost, so what counts for safety \
-         is whether they are protected by the time they are near.",
+        "A new neighbour has post-quantum protection only once all its evidence has arrived. Vehicles first hear \
+         each other at the edge of radio range, where most frames are lost and many never come closer, so what \
+         counts for safety is how soon they are protected once they are near.",
     );
-    page.chart(&chart).table(&table);
+    page.chart(&chart(results, &format!("first coming {near}"), |point| {
+        point.near_ratio
+    }))
+    .table(&table);
+    page.chart(&chart(results, "first being heard", |point| {
+        point.heard_ratio
+    }));
     page.note("Pairs that never get there count as slowest; “not reached” is a percentile that falls among them.");
     if let Some((contacts, median_s)) = results
         .results
@@ -69,4 +57,34 @@ pub(super) fn write(page: &mut Page, results: &Results) {
             percent(share(contacts.cut_off, contacts.count), 0),
         ));
     }
+}
+
+fn chart(results: &Results, since: &str, ratio: fn(&TimeToPqPoint) -> f64) -> LineChart {
+    // A logarithmic axis has no zero, so all that is quicker than this is drawn at it.
+    const FIRST_MS: f64 = 1.0;
+    let mut chart = LineChart::new(
+        format_args!("Neighbours protected, against time since {since}"),
+        Axis::log("Time (ms)").including(FIRST_MS),
+        Axis::percent("Pairs of ticket and receiver").including(1.0),
+    );
+    for (index, result) in results
+        .results
+        .iter()
+        .enumerate()
+        .filter(|(_, result)| is_post_quantum(result))
+    {
+        let curve = &result.time_to_pq_curve;
+        let from = curve
+            .iter()
+            .rposition(|point| point.ms <= FIRST_MS)
+            .unwrap_or(0);
+        let points = curve[from..]
+            .iter()
+            .map(|point| (point.ms.max(FIRST_MS), ratio(point)));
+        let end = curve
+            .last()
+            .map(|last| (result.duration_s * 1000.0, ratio(last)));
+        chart.series(Series::new(&result.suite, points.chain(end)).colour(index));
+    }
+    chart
 }

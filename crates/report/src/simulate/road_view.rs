@@ -1,7 +1,7 @@
 //! The playback of a run. The page's script draws it from the data written here.
 
 use postroad_sim::Results;
-use postroad_sim::results::{Playback, PlaybackStep};
+use postroad_sim::results::{Playback, PlaybackStep, Role};
 use serde_json::{Value, json};
 
 use crate::{Element, Page};
@@ -42,6 +42,13 @@ pub(super) fn write(page: &mut Page, results: &Results) {
         .child(Element::new("div").attr("id", "road-panels"))
         .child(Element::new("noscript").text("The road view needs JavaScript."));
     page.html(view);
+    if playback
+        .vehicles
+        .iter()
+        .any(|vehicle| vehicle.role != Role::Upgraded)
+    {
+        page.note("Arrows are upgraded vehicles, rectangles legacy ones, and diamonds forgers.");
+    }
     if playback.vehicles.len() < first.vehicles {
         page.note(format_args!(
             "Shown: the {} vehicles nearest the middle, of {}.",

@@ -14,6 +14,10 @@ pub fn summary_table(results: &Results) -> Table {
         "Delivered\nin {} m",
         short(results.scenario.measure.delivery_range_m)
     );
+    let time_to_pq = format!(
+        "Time to PQ\nat {} m, p95",
+        short(results.scenario.measure.near_m)
+    );
     let mut table = Table::new([
         "Suite",
         &delivered,
@@ -22,7 +26,7 @@ pub fn summary_table(results: &Results) -> Table {
         "Airtime\nratio",
         "Bytes per\nmessage",
         "Latency\np95",
-        "Time to\nPQ p95",
+        &time_to_pq,
     ]);
     for result in &results.results {
         let airtime = baseline(results).map(|today| result.airtime_s / today.airtime_s);
@@ -47,7 +51,7 @@ pub fn summary_table(results: &Results) -> Table {
                 .into(),
             Cell::number(share(result.bytes_sent, messages_on_air(result)), 0),
             time(result.latency_ms.p95),
-            post_quantum(time_to_protection(result, result.time_to_pq_ms.p95)),
+            post_quantum(time_to_protection(result, result.time_to_pq_near_ms.p95)),
         ]);
     }
     table
@@ -91,7 +95,7 @@ pub(super) fn time(ms: Option<f64>) -> Cell {
 /// A percentile that may fall among the pairs that never reached protection.
 pub(super) fn time_to_protection(result: &SuiteResult, ms: Option<f64>) -> Cell {
     match ms {
-        None if result.accepted.total() > 0 => Cell::text("not reached"),
+        None if result.accepted.total() > 0 => Cell::missing_as("not reached"),
         _ => time(ms),
     }
 }

@@ -111,6 +111,12 @@ impl TraceTable {
     }
 }
 
+/// Such as `#N/A`, `#DIV/0!` or `####`, which stand where a number was meant to be.
+fn is_spreadsheet_error(field: &str) -> bool {
+    let is_word = !field.contains(|c: char| c.is_lowercase() || c == ' ');
+    is_word && (field.ends_with(['!', '?']) || field.contains('/') || field.starts_with("###"))
+}
+
 /// The separator in most lines of numbers. Commas come last, since they may be decimal marks.
 fn delimiter_of(text: &str) -> u8 {
     let mostly_digits = |line: &&str| {
@@ -150,7 +156,8 @@ impl Rows {
         let Some(first) = fields.iter().find(|field| !field.is_empty()) else {
             return Ok(());
         };
-        let is_comment = first.starts_with('#');
+        let is_comment =
+            first.starts_with('#') && !(fields.len() > 1 && is_spreadsheet_error(first));
         if self.width.is_none() && (is_comment || !self.is_data(fields)) {
             self.columns = Columns::from_header(fields).or(self.columns);
             return Ok(());

@@ -225,6 +225,8 @@ fn faults_are_given_with_their_lines() {
         (TABLE.replace("25,", "2S,"), 1, "column 1 is \"2S\""),
         (TABLE.replace("26,", "inf,"), 2, "column 1"),
         (TABLE.replace("27.5", "275"), 3, "249 m"),
+        (TABLE.replace("25,", "#VALUE!,"), 1, "#VALUE!"),
+        (TABLE.replace("26,", "#N/A,"), 2, "#N/A"),
         (String::new(), 1, "no positions"),
     ] {
         let error = load(&text).unwrap_err();

@@ -132,7 +132,7 @@ impl Sweep {
         Ok(scenario)
     }
 
-    /// The grid's axes in the file's order, then suite and seed.
+    /// The grid's axes by name, then suite and seed: the table must not depend on how the grid was written.
     fn axes(&self, base: &Scenario) -> Result<Vec<Axis>, FileError> {
         let mut axes: Vec<Axis> = Vec::new();
         for (stated, values) in leaves("", &self.stated.grid) {
@@ -187,7 +187,12 @@ impl Sweep {
                     .collect(),
             );
         }
-        axes.sort_by_key(|axis| ["suite", "seed"].iter().position(|&last| last == axis.name));
+        axes.sort_by_key(|axis| {
+            (
+                ["suite", "seed"].iter().position(|&last| last == axis.name),
+                axis.name.clone(),
+            )
+        });
         match axes.iter().find(|axis| axis.values.is_empty()) {
             Some(axis) => Err(self.fault(
                 &axis.key,
@@ -233,8 +238,14 @@ impl Sweep {
         resolve_paths(&mut scenario, &absolute(self.folder()));
         let checked = check(&scenario).and_then(|()| Ok(scenario.parsed_suites()?));
         let suites = checked.map_err(|error| {
-            let Error::Setting(error) = error else {
-                return self.fault("grid", error);
+            let error = match error {
+                Error::Setting(error) => error,
+                other => {
+                    return self.fault(
+                        &named("device").map_or("settings.device".into(), |(.., place)| place),
+                        other,
+                    );
+                }
             };
             let axis = match error.key {
                 "suites" => named("suite"),

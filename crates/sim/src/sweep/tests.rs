@@ -53,7 +53,7 @@ fn density_follows_the_length_of_the_roads() {
         .iter()
         .map(|cell| cell.scenario.vehicle_count())
         .collect();
-    assert_eq!(vehicles, [5, 30, 10, 60]);
+    assert_eq!(vehicles, [5, 10, 30, 60]);
 }
 
 #[test]

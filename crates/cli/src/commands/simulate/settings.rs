@@ -167,10 +167,7 @@ impl Settings {
             chosen.flags.push((key.clone(), format!("--set {key}")));
         }
         self.apply_flags(&mut chosen);
-        chosen
-            .scenario
-            .validate()
-            .map_err(|error| chosen.blame(&error))?;
+        postroad_sim::check(&chosen.scenario).map_err(|error| chosen.explain(error))?;
         Ok(chosen)
     }
 
@@ -253,8 +250,22 @@ impl Settings {
 }
 
 impl Chosen {
-    /// Names the flag, or the file and line, that gave an impossible setting.
-    pub fn blame(&self, error: &SettingError) -> Error {
+    /// The error, with the flag, or the file and line, that gave an impossible setting.
+    pub fn explain(&self, error: postroad_sim::Error) -> Error {
+        match error {
+            postroad_sim::Error::Cancelled => Error::Interrupted,
+            postroad_sim::Error::Setting(error) => self.blame(&error),
+            postroad_sim::Error::Device(error) if error.line.is_none() => {
+                self.blame(&SettingError {
+                    key: "device",
+                    problem: error.to_string(),
+                })
+            }
+            other => other.into(),
+        }
+    }
+
+    fn blame(&self, error: &SettingError) -> Error {
         match self.flags.iter().rfind(|(key, _)| key == error.key) {
             Some((_, flag)) => Error::new(format_args!("{flag} {}", error.problem)),
             None if self.file.states(error.key) => self.file.locate(error).into(),

@@ -34,7 +34,7 @@ fn a_bad_file_is_named_with_its_line_and_leaves_no_report() {
             "--scenario",
             "a.toml",
             "seed = 1\nsuites = [\"classi",
-            ["a.toml, line 2", "string"],
+            ["a.toml, line 2", "unclosed"],
         ),
         ("--trace", "t.xml", export, ["t.xml, line 4", "cut off"]),
         (

@@ -42,7 +42,7 @@ fn the_report_works_offline_and_its_road_view_plays() {
     ];
     let linked = "[...document.querySelectorAll('nav a')].map(link => document.querySelector(link.hash).textContent)";
     assert_eq!(page.evaluate(linked), json!(sections));
-    let drawn = "[...document.querySelectorAll('main > figure .plot')].map(plot => !!plot.querySelector('.mark, .curve')?.getBBox().width)";
+    let drawn = "[...document.querySelectorAll('main > figure .plot')].map(plot => [...plot.querySelectorAll('.mark, .curve')].some(mark => mark.getBBox().width > 5))";
     assert!(
         page.evaluate(drawn)
             .as_array()
