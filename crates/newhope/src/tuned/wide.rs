@@ -106,6 +106,17 @@ pub(super) fn noise<const WAYS: usize>(
     }
 }
 
+/// A lone hash has nothing to run beside it, so the library's is as fast as any.
+pub(super) fn shake256(parts: &[&[u8]], output: &mut [u8]) {
+    library_shake256(parts, output);
+    wipe_spills();
+}
+
+/// Clears the stack where a permutation that has just returned kept its copies of the state.
+pub(super) fn wipe_spills() {
+    zeroize::zeroize_stack::<4096>();
+}
+
 /// Starts each state afresh on `seed` and one more lane, which ends in the suffix.
 #[inline(always)]
 fn absorb<const WAYS: usize>(
@@ -147,7 +158,7 @@ impl Scalar {
 
 impl Hashing for Scalar {
     fn shake256(parts: &[&[u8]], output: &mut [u8]) {
-        library_shake256(parts, output);
+        shake256(parts, output);
     }
 
     fn uniform(seed: &Seed, polynomial: &mut [u16]) {
@@ -156,6 +167,7 @@ impl Hashing for Scalar {
 
     fn noise(seed: &Seed, nonce: u8, polynomial: &mut [u16]) {
         noise(seed, nonce, polynomial, Self::permute);
+        wipe_spills();
     }
 }
 

@@ -16,7 +16,7 @@ use super::wide::{self, Lane, States};
 use super::{Hashing, Transform, Tuned};
 use crate::parameters::Seed;
 use crate::ring::Degree;
-use crate::scheme::{Scheme, library_shake256};
+use crate::scheme::Scheme;
 
 cpufeatures::new!(processor_has_avx2, "avx2");
 
@@ -28,7 +28,7 @@ struct Avx2;
 
 impl Hashing for Avx2 {
     fn shake256(parts: &[&[u8]], output: &mut [u8]) {
-        library_shake256(parts, output);
+        wide::shake256(parts, output);
     }
 
     fn uniform(seed: &Seed, polynomial: &mut [u16]) {
@@ -38,7 +38,8 @@ impl Hashing for Avx2 {
 
     fn noise(seed: &Seed, nonce: u8, polynomial: &mut [u16]) {
         // SAFETY: AVX2 was detected.
-        unsafe { noise(seed, nonce, polynomial) }
+        unsafe { noise(seed, nonce, polynomial) };
+        wide::wipe_spills();
     }
 }
 

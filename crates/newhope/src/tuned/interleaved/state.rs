@@ -70,6 +70,14 @@ impl State {
     }
 }
 
+impl Drop for State {
+    /// Clears the stack where the last round kept its column parities.
+    #[inline(always)]
+    fn drop(&mut self) {
+        zeroize::zeroize_stack::<256>();
+    }
+}
+
 #[inline(never)]
 fn round(from: &Words, to: &mut Words, constant: &Halves) {
     let parity = five!(x => [column_parity(from, x, 0), column_parity(from, x, 1)]);
