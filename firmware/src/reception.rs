@@ -1,0 +1,158 @@
+//! The product's Receiver on one vehicle's first hybrid messages, from frames to verdicts.
+
+use alloc::vec::Vec;
+use alloc::{format, vec};
+
+use postroad_station::{
+    Backend, Event, InlineExecutor, Policy, Protection, Reason, Receiver, Reception, TrustStore,
+};
+use postroad_wire::Time64;
+
+use crate::fixture::{Fixture, array};
+use crate::heap;
+use crate::measure::{check, measure, note};
+
+const PREPARED_KEY_BYTES: usize = 512 << 10;
+const PROTOCOL_STATE_BYTES: usize = 512 << 10;
+
+pub fn run(fixture: &Fixture) {
+    receive(fixture, "hybrid:falcon-512");
+    receive(fixture, "hybrid:ml-dsa-44");
+}
+
+fn receive(fixture: &Fixture, suite: &str) {
+    let name = &format!("receiver-{}", suite.replace(':', "-"));
+    let first_contact = &format!("{name}-first-contact");
+    let trusted: Vec<_> = fixture
+        .all(&format!("{suite}/trust"))
+        .flatten()
+        .cloned()
+        .collect();
+    let message_name = format!("{suite}/message");
+    let messages: Vec<_> = (0..)
+        .zip(fixture.all(&message_name))
+        .map(Message::new)
+        .collect();
+    let [first @ .., steady, last] = &messages[..] else {
+        panic!("fixture.txt has too few lines {message_name}");
+    };
+
+    let heap_before = heap::used();
+    let mut station = measure(first_contact, "load trust", || Station::new(&trusted));
+    measure(
+        first_contact,
+        &format!("first {} messages", first.len()),
+        || {
+            first.iter().for_each(|message| station.hear(message));
+        },
+    );
+    measure(name, "receive", || station.hear(steady));
+    note(name, "frames", steady.frames.len());
+    note(
+        name,
+        "frame_bytes",
+        steady.frames.iter().map(Vec::len).sum(),
+    );
+    note(name, "resident_heap_bytes", heap::used() - heap_before);
+    let all_protected = first
+        .iter()
+        .chain([steady])
+        .all(|message| station.protection(message) == Some(Protection::PqMessage));
+    check(
+        name,
+        "every payload is delivered and reaches pq-message",
+        all_protected,
+    );
+
+    station.hear(steady);
+    let replay = |event: &Event| matches!(event, Event::Rejected(refusal) if refusal.rejection.reason() == Reason::Replay);
+    check(
+        name,
+        "a replay is rejected",
+        station.events.iter().any(replay),
+    );
+
+    // A frame ends in its trailer, and this trailer in the co-signature.
+    let mut damaged = last.clone();
+    let frame = &mut damaged.frames[0];
+    let position = frame.len() - 200;
+    frame[position] ^= 1;
+    station.hear(&damaged);
+    check(
+        name,
+        "a damaged co-signature stops at pq-certificate",
+        station.protection(last) == Some(Protection::PqCertificate),
+    );
+}
+
+#[derive(Clone)]
+struct Message {
+    tag: u64,
+    time: Time64,
+    payload: Vec<u8>,
+    frames: Vec<Vec<u8>>,
+}
+
+impl Message {
+    fn new((tag, fields): (u64, &[Vec<u8>])) -> Self {
+        let [time, payload, frames @ ..] = fields else {
+            panic!("a message in fixture.txt lacks its payload");
+        };
+        Self {
+            tag,
+            time: Time64(u64::from_be_bytes(array(time))),
+            payload: payload.clone(),
+            frames: frames.to_vec(),
+        }
+    }
+}
+
+struct Station {
+    receiver: Receiver,
+    executor: InlineExecutor,
+    events: Vec<Event>,
+}
+
+impl Station {
+    fn new(trusted: &[Vec<u8>]) -> Self {
+        let mut trust = TrustStore::new();
+        for finding in trust.add_all(trusted.iter().map(Vec::as_slice)) {
+            assert!(
+                finding.result.is_ok(),
+                "trust material refused: {finding:?}"
+            );
+        }
+        let mut policy = Policy::default();
+        policy.memory_bytes = PROTOCOL_STATE_BYTES;
+        Self {
+            receiver: Receiver::new(trust, policy),
+            executor: InlineExecutor::with_memory(Backend::Tuned, PREPARED_KEY_BYTES),
+            events: vec![],
+        }
+    }
+
+    fn hear(&mut self, message: &Message) {
+        for frame in &message.frames {
+            self.receiver
+                .receive(frame, Reception::tagged(message.tag), message.time);
+            self.executor.run(&mut self.receiver, message.time);
+            self.events
+                .extend(core::iter::from_fn(|| self.receiver.poll_event()));
+        }
+    }
+
+    /// The best protection that the message's payload was delivered with or rose to.
+    fn protection(&self, message: &Message) -> Option<Protection> {
+        self.events.iter().fold(None, |best, event| match event {
+            Event::Accepted(delivery)
+                if delivery.tag() == message.tag && delivery.payload() == message.payload =>
+            {
+                Some(delivery.protection())
+            }
+            Event::Upgraded {
+                tag, protection, ..
+            } if *tag == message.tag => best.and(Some(*protection)),
+            _ => best,
+        })
+    }
+}
