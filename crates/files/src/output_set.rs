@@ -16,6 +16,7 @@ pub struct OutputSet {
     folder: PathBuf,
     existing: Existing,
     staged: Vec<Staged>,
+    retired: Vec<PathBuf>,
     made_folders: Vec<PathBuf>,
 }
 
@@ -35,6 +36,7 @@ impl OutputSet {
             folder: folder.to_owned(),
             existing,
             staged: Vec::new(),
+            retired: Vec::new(),
             made_folders: Vec::new(),
         };
         set.make_folder(folder)?;
@@ -93,6 +95,11 @@ impl OutputSet {
         Ok(())
     }
 
+    /// Has the commit delete a file that an earlier run wrote and this one does not, if it is there.
+    pub fn retire(&mut self, name: impl AsRef<Path>) {
+        self.retired.push(self.folder.join(name));
+    }
+
     /// Puts every file in its place. If one fails, those before it are taken back.
     pub fn commit(mut self) -> Result<(), FileError> {
         let mut placed = Vec::new();
@@ -108,6 +115,10 @@ impl OutputSet {
                     return Err(FileError::writing(target, &error));
                 }
             }
+        }
+        for path in &self.retired {
+            // The new files are in place, so a leftover is no reason to fail.
+            let _ = fs::remove_file(path);
         }
         self.made_folders.clear();
         Ok(())

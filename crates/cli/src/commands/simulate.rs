@@ -3,6 +3,7 @@
 mod settings;
 
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use postroad_files::{AtomicFile, FileError, OutputSet, inert};
 use postroad_report::simulate as report;
@@ -15,6 +16,8 @@ use crate::{interrupt, output, progress};
 use settings::Settings;
 
 const PROGRESS_STEPS: u64 = 1000;
+/// Trust files that only some suites have. Left from another suite's run, they would confuse `verify`.
+const ATTESTATIONS: [&str; 2] = ["root.att", "authorisation.att"];
 
 /// Compare suites on a simulated road, and write a report
 ///
@@ -57,6 +60,7 @@ pub fn run(args: Args) -> Outcome {
     interrupt::check()?;
     if let Some(pcap) = &args.pcap {
         check_capture(pcap, scenario)?;
+        check_trust_folder(&args.out)?;
     }
     let mut files = OutputSet::replacing(&args.out)?;
     let mut capture = args.pcap.as_ref().map(AtomicFile::create).transpose()?;
@@ -76,7 +80,18 @@ pub fn run(args: Args) -> Outcome {
     for (name, bytes) in &results.trust_files {
         files.add(Path::new("trust").join(name), bytes)?;
     }
-    capture.map(|capture| files.adopt(capture)).transpose()?;
+    if let Some(capture) = capture {
+        files.adopt(capture)?;
+        let is_stale = |name: &&str| {
+            results
+                .trust_files
+                .iter()
+                .all(|(written, _)| written != name)
+        };
+        for name in ATTESTATIONS.into_iter().filter(is_stale) {
+            files.retire(Path::new("trust").join(name));
+        }
+    }
     files.commit()?;
 
     match args.json {
@@ -109,6 +124,21 @@ fn check_capture(pcap: &Path, scenario: &Scenario) -> Result<(), Error> {
     }
 }
 
+/// A PKI's folder has a `trust` too, with the same names in it.
+fn check_trust_folder(out: &Path) -> Result<(), FileError> {
+    let trust = out.join("trust");
+    let is_used = trust
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_some());
+    match is_used && !out.join("results.json").exists() {
+        true => Err(FileError::new(
+            trust,
+            "this holds files that no simulation wrote; choose another --out",
+        )),
+        false => Ok(()),
+    }
+}
+
 /// Says so before a run that will take minutes.
 pub(super) fn warn_if_slow(seconds: f64) {
     let length = match seconds {
@@ -127,9 +157,14 @@ fn watch(
     capture: Option<&mut AtomicFile>,
 ) -> Result<Results, postroad_sim::Error> {
     let bar = progress::bar(PROGRESS_STEPS, "making keys");
+    let started = Once::new();
     let show = |progress: Progress| {
+        // The time spent on keys says nothing about the time that is left.
+        started.call_once(|| {
+            bar.reset_eta();
+            bar.set_message("simulating");
+        });
         bar.set_position((progress.fraction * PROGRESS_STEPS as f64) as u64);
-        bar.set_message(progress.suite.to_owned());
     };
     let cancel = interrupt::flag();
     let mut control = Control::default();

@@ -107,13 +107,13 @@ fn answer(result: &SuiteResult, results: &Results) -> Answer {
     match (faults.first(), result.time_to_pq_near_ms.p95) {
         (Some((_, fault)), _) => sentence += &format!(", but {fault}"),
         (None, Some(ms)) if is_post_quantum(result) => {
-            let when = if ms == 0.0 {
-                "before".to_owned()
-            } else {
-                format!("within {} of", duration(ms))
-            };
             let near = short(results.scenario.measure.near_m);
-            sentence += &format!("; 95% of neighbours are protected {when} coming within {near} m");
+            let when = if ms == 0.0 {
+                "already".to_owned()
+            } else {
+                format!("within {}", duration(ms))
+            };
+            sentence += &format!("; 95% of neighbours that reach {near} m are protected {when}");
         }
         _ => {}
     }
@@ -139,7 +139,7 @@ fn faults(result: &SuiteResult, delivery: f64, results: &Results) -> Vec<(Verdic
         0.01,
         0.1,
         format!(
-            "congestion control keeps {} of its messages off the air",
+            "congestion control drops {} of its messages",
             percent(skipped, 0)
         ),
     );

@@ -75,8 +75,8 @@ struct Export {
     wanted_vehicles: usize,
     depth: usize,
     has_root: bool,
-    /// What the settings in SUMO's opening comment say, if it is there.
-    declares_degrees: Option<bool>,
+    /// Whether SUMO's opening comment lists its settings, and `fcd-output.geo` is not among them.
+    declares_metres: bool,
     /// The times of the timestep being read and of the one before.
     time_s: Option<f64>,
     previous_s: Option<f64>,
@@ -99,7 +99,7 @@ impl Export {
             Event::Empty(tag) => self.element(&tag)?,
             Event::End(_) => self.depth = self.depth.saturating_sub(1),
             Event::Comment(comment) if comment.contains("<fcd-output ") => {
-                self.declares_degrees = Some(comment.contains("<fcd-output.geo value=\"true\""));
+                self.declares_metres = !comment.contains("<fcd-output.geo ");
             }
             Event::Eof => return Err(CUT_OFF.into()),
             _ => {}
@@ -219,7 +219,7 @@ impl Export {
             // Asked for degrees, SUMO still writes metres if its network has no projection.
             TraceUnits::Auto => {
                 on_the_globe
-                    && self.declares_degrees != Some(false)
+                    && !self.declares_metres
                     && coordinates::look_like_degrees(&self.tracks) == Some(true)
             }
         };

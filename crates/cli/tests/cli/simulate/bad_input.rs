@@ -117,3 +117,21 @@ fn ctrl_c_stops_a_long_run_and_leaves_nothing() {
     assert!(warning.starts_with("This will take about"), "{warning}");
     assert_eq!(sandbox.path("").read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn trust_files_replace_an_earlier_runs_but_never_a_pkis() {
+    let sandbox = Sandbox::new();
+    let simulate = |options: &str| {
+        sandbox.run(&format!(
+            "simulate --vehicles 2 --duration 0.2 --pcap a.pcapng {options}"
+        ))
+    };
+    simulate("--suite partial:ml-dsa-44 --out o").exits(0);
+    assert!(sandbox.path("o/trust/root.att").exists());
+    simulate("--suite classical --out o").exits(0);
+    assert_eq!(sandbox.path("o/trust").read_dir().unwrap().count(), 2);
+
+    sandbox.write("pki/trust/root.oer", "mine");
+    simulate("--suite classical --out pki").fails_with(&["trust", "another --out"]);
+    assert_eq!(sandbox.read("pki/trust/root.oer"), "mine");
+}
