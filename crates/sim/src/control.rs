@@ -1,7 +1,7 @@
 //! How a caller watches a simulation, stops it, and takes its frames.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 /// The caller's side of a running simulation. The default watches nothing.
 #[derive(Default)]
@@ -23,11 +23,4 @@ pub struct Progress<'a> {
     pub fraction: f64,
     /// The suite of the run that reports.
     pub suite: &'a str,
-}
-
-impl Control<'_> {
-    /// Whether the caller has asked to stop.
-    pub fn is_cancelled(&self) -> bool {
-        self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed))
-    }
 }

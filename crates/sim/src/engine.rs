@@ -10,6 +10,7 @@ use crate::mobility::Mobility;
 use crate::radio::{self, Congestion, Frame, Medium, Reception, Report, Technology};
 use crate::random::Random;
 use crate::results::Cause;
+use crate::rhythm::Rhythm;
 use crate::scenario::{Level, Scenario};
 use crate::time::{self, Agenda, Nanos};
 use crate::world::{TICK, World};
@@ -50,7 +51,7 @@ struct Engine<'a> {
     agenda: Agenda<Event>,
     /// Messages that are being signed or sent.
     underway: BTreeMap<u64, Underway>,
-    interval: Nanos,
+    rhythm: Rhythm,
     /// No message is made from then on; those underway still finish.
     end: Nanos,
     loss: f64,
@@ -73,12 +74,12 @@ pub(crate) fn run(
     let (start, end) = measured_period(scenario, &*setup.mobility);
     let (medium, congestion) =
         radio::open(setup.technology, scenario, world.vehicles(), setup.seed);
-    let interval = time::from_seconds(1.0 / scenario.rate_hz);
+    let mut rhythm = Rhythm::new(scenario, setup.seed);
     let mut agenda = Agenda::new();
     agenda.add(0, Event::Tick);
-    let mut phases = Random::new(setup.seed, "phases");
+
     for vehicle in 0..world.vehicles() {
-        agenda.add(phases.below(interval), Event::Turn { vehicle });
+        agenda.add(rhythm.first_turn(), Event::Turn { vehicle });
     }
     let roles = (0..world.vehicles())
         .map(|vehicle| fleet.role(vehicle))
@@ -93,7 +94,7 @@ pub(crate) fn run(
         observer,
         agenda,
         underway: BTreeMap::new(),
-        interval,
+        rhythm,
         end,
         loss: scenario.loss,
         loss_random: Random::new(setup.seed, "loss"),
@@ -155,8 +156,8 @@ impl Engine<'_> {
         if now >= self.end {
             return Ok(());
         }
-        self.agenda
-            .add(now + self.interval, Event::Turn { vehicle });
+        let next_turn = self.rhythm.next_turn(now);
+        self.agenda.add(next_turn, Event::Turn { vehicle });
         if self.world.state(vehicle).is_none() {
             self.fleet.park(vehicle);
             return Ok(());

@@ -12,6 +12,7 @@ mod shared_checks;
 
 pub(crate) use blueprint::Blueprint;
 pub(crate) use costs::{Costs, DEFAULT_DEVICE};
+pub use framing::Map;
 pub(crate) use framing::{FrameLimit, calendar_time};
 pub(crate) use raw::RawFleet;
 pub(crate) use secured::SecuredFleet;

@@ -15,6 +15,7 @@ pub mod mobility;
 mod radio;
 pub mod random;
 pub mod results;
+mod rhythm;
 pub mod scenario;
 pub mod scenario_file;
 mod study;
@@ -24,6 +25,7 @@ mod world;
 
 pub use control::{Control, Progress};
 pub use error::Error;
+pub use fleet::Map;
 pub use results::{Results, SuiteResult};
 pub use scenario::Scenario;
 pub use study::{check, estimate_seconds, simulate};

@@ -51,6 +51,7 @@ pub struct SuiteResult {
     pub messages_sent: u64,
     /// Those that congestion control kept off the air.
     pub messages_skipped: u64,
+    /// With `bytes_sent` and `airtime_s`, all that was on the air, forgers' frames included.
     pub frames_sent: u64,
     /// On the air, link and network headers included: the sum of `bytes`.
     pub bytes_sent: u64,

@@ -163,8 +163,14 @@ impl Scenario {
             })
     }
 
+    /// Whether this is the set-up of the ns-3 reference.
+    pub(crate) fn is_wifi_reference(&self) -> bool {
+        let is_bare = self.raw_frames.is_some() && self.congestion_control == Switch::Off;
+        self.is_line() && is_bare && !self.radio.is_sidelink()
+    }
+
     /// Whether the defaults are those of the published LTE-V2X curves.
-    pub fn is_sidelink_reference(&self) -> bool {
+    pub(crate) fn is_sidelink_reference(&self) -> bool {
         self.is_line() && self.radio.is_sidelink()
     }
 

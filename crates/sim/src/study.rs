@@ -23,6 +23,7 @@ use crate::mobility::Source;
 use crate::radio::{self, Technology};
 use crate::results::{Forgery, ForgeryPolicy, Results, SuiteResult};
 use crate::scenario::{Level, RawFrames, Scenario, SettingError};
+use crate::time;
 
 /// The version of the results' JSON.
 const RESULTS_FORMAT: u32 = 1;
@@ -131,8 +132,11 @@ impl<'a> Study<'a> {
         let (start, end) =
             engine::measured_period(scenario, &*source.for_run(scenario, scenario.seed));
         if end <= start {
-            let problem = "leaves nothing to measure, since the trace has ended by then";
-            return Err(SettingError::new("warm_up", problem).into());
+            let (end_s, start_s) = (time::seconds(end), time::seconds(start));
+            let problem = format!(
+                "ends at {end_s} s and measuring starts at {start_s} s: use a longer one, or less warm_up"
+            );
+            return Err(SettingError::new("trace", problem).into());
         }
         Ok(Self {
             scenario,

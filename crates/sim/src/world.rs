@@ -84,7 +84,8 @@ impl World {
 
     /// Whether the vehicle has been on the road from `time` until now.
     pub(crate) fn is_present_since(&self, vehicle: usize, time: Nanos) -> bool {
-        self.states[vehicle].is_some() && self.arrivals[vehicle] <= time
+        // An arrival at that very time may have come just after whatever happened then.
+        self.states[vehicle].is_some() && self.arrivals[vehicle] < time.max(1)
     }
 
     /// Visits the others within `range_m`; none if the vehicle is not on the road.

@@ -182,13 +182,15 @@ impl Beacon {
 }
 
 /// Lays the simulated plane on the globe.
-pub(super) struct Map {
+#[derive(Debug, Clone, Copy)]
+pub struct Map {
     origin: (f64, f64),
     metres_per_degree_east: f64,
 }
 
 impl Map {
-    pub(super) fn new(origin: (f64, f64)) -> Self {
+    /// `origin` is the latitude and longitude, in degrees, of x = y = 0.
+    pub fn new(origin: (f64, f64)) -> Self {
         let metres_per_degree_east = METRES_PER_DEGREE * origin.0.to_radians().cos().max(1e-6);
         Self {
             origin,
@@ -196,7 +198,8 @@ impl Map {
         }
     }
 
-    pub(super) fn location(&self, state: VehicleState) -> Location {
+    /// Where a vehicle is on the globe.
+    pub fn location(&self, state: VehicleState) -> Location {
         let latitude = (self.origin.0 + state.y_m / METRES_PER_DEGREE).clamp(-90.0, 90.0);
         let longitude = self.origin.1 + state.x_m / self.metres_per_degree_east;
         let longitude = 180.0 - (180.0 - longitude).rem_euclid(360.0);

@@ -158,7 +158,10 @@ impl Record {
     }
 
     pub(super) fn is_settled(&self, best: Level, now: Nanos) -> bool {
-        let is_final = |delivery: &Delivery| delivery.frames == 0 || delivery.level >= Some(best);
+        let is_final = |delivery: &Delivery| {
+            let is_refused = self.frames == 1 && delivery.rejection.is_some();
+            delivery.frames == 0 || delivery.level >= Some(best) || is_refused
+        };
         self.sent_at.is_some_and(|sent_at| {
             now > sent_at + LAST_NEWS || self.deliveries.iter().all(is_final)
         })
@@ -182,7 +185,8 @@ impl Record {
             (Some(cause), _) => cause,
             (None, Some(cause)) if may_follow_from_loss(cause) => radio_loss.unwrap_or(cause),
             (None, Some(cause)) => cause,
-            (None, None) => radio_loss.unwrap_or(Cause::Rejected),
+            // It is whole and still waits for a core, long after it has stopped being fresh.
+            (None, None) => radio_loss.unwrap_or(Cause::Stale),
         })
     }
 

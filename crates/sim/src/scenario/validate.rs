@@ -8,6 +8,8 @@ use postroad_station::Suite;
 use super::Scenario;
 
 const MAX_VEHICLES: usize = 100_000;
+/// Pairs of vehicles within range of each other. More would take tens of gigabytes.
+const MAX_PAIRS: f64 = 2e7;
 const DAY_S: f64 = 86_400.0;
 const POWER_DBM: RangeInclusive<f64> = -150.0..=60.0;
 const SHARE: RangeInclusive<f64> = 0.0..=1.0;
@@ -58,6 +60,7 @@ impl Scenario {
         self.validate_radio()?;
         self.validate_fleet()?;
         self.validate_measures()?;
+        self.validate_crowding()?;
         self.parsed_suites()?;
         let framing = crate::radio::technology(self)?.framing();
         crate::fleet::FrameLimit::new(self, framing).map(drop)
@@ -162,6 +165,19 @@ impl Scenario {
         if self.legacy_share + self.forgers.share > 1.0 + 1e-9 {
             let problem = "and legacy_share add up to more than 1: lower one of them";
             return Err(SettingError::new("forgers.share", problem));
+        }
+        Ok(())
+    }
+
+    fn validate_crowding(&self) -> Result<(), SettingError> {
+        let vehicles = self.vehicle_count() as f64;
+        let share_in_range = (2.0 * self.measure.range_m / self.road.length_m).min(1.0);
+        if self.trace.is_none() && vehicles * vehicles * share_in_range > MAX_PAIRS {
+            let problem = format!(
+                "is {vehicles}, too many to simulate on {} m of road: lower it, or raise road.length_m",
+                self.road.length_m
+            );
+            return Err(SettingError::new("vehicles", problem));
         }
         Ok(())
     }

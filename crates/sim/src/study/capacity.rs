@@ -120,18 +120,19 @@ impl Search {
             .filter(|miss| miss.1)
             .map(|miss| miss.0.into())
             .collect();
+        // A road so empty that nobody meets anybody proves no capacity below a number that missed.
+        let is_void = result.delivery_ratio.is_none() && self.fewest_missing.is_some();
         self.found.trials.push(CapacityTrial {
             vehicles: result.vehicles,
             delivery_ratio: result.delivery_ratio,
             latency_p95_ms: result.latency_ms.p95,
             channel_busy_ratio: result.channel_busy_ratio,
-            met: missed.is_empty(),
+            met: missed.is_empty() && !is_void,
         });
         if !missed.is_empty() {
             self.fewest_missing = Some(result.vehicles);
             self.found.limited_by = missed;
-        } else if result.delivery_ratio.is_none() && self.fewest_missing.is_some() {
-            // A road so empty that nobody meets anybody proves no capacity.
+        } else if is_void {
             self.fewest_missing = Some(self.found.vehicles + 1);
         } else {
             self.found.vehicles = result.vehicles;

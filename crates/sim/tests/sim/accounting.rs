@@ -50,7 +50,7 @@ proptest! {
         prop_assert_eq!(result.messages_sent, 10 * vehicles);
         prop_assert_eq!(result.deliveries, result.messages_sent * (vehicles - 1));
         prop_assert_eq!(result.accepted.total() + result.lost.values().sum::<u64>(), result.deliveries);
-        prop_assert_eq!(result.lost[&Cause::Rejected], 0);
+        prop_assert_eq!(result.lost[&Cause::Rejected] + result.lost[&Cause::Stale], 0);
         prop_assert!(result.largest_frame_bytes <= scenario.mtu.unwrap_or(result.frame_limit_bytes));
         for bin in &result.by_distance {
             let accepted = bin.accepted_ratio.unwrap_or(0.0) * bin.deliveries as f64;

@@ -8,7 +8,7 @@ use crate::support::shared_data;
 #[test]
 #[ignore = "needs POSTROAD_TEST_DATA"]
 fn ieee80211p_matches_ns3_wherever_the_channel_is_not_saturated() {
-    let cases = curves::wifi(&shared_data().join("radio"), 0.9, 2).unwrap();
+    let cases = curves::wifi(&shared_data().join("radio"), 0.9, 1).unwrap();
     assert_eq!(cases.len(), 6);
     for case in cases {
         let busy_error = (case.busy_ratio - case.reference_busy_ratio).abs();

@@ -7,9 +7,10 @@ type Change = fn(&mut Scenario);
 
 #[test]
 fn an_impossible_setting_is_named() {
-    let cases: [(&str, Change); 11] = [
+    let cases: [(&str, Change); 12] = [
         ("format", |s| s.format = 2),
         ("vehicles", |s| s.vehicles = Some(0)),
+        ("vehicles", |s| s.vehicles = Some(100_000)),
         ("duration", |s| s.duration = f64::NAN),
         ("loss", |s| s.loss = 1.5),
         ("road.length_m", |s| s.road.length_m = f64::INFINITY),
