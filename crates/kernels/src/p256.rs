@@ -171,16 +171,20 @@ fn sum_has_x<A: FieldArithmetic>(
     r: &Limbs,
 ) -> bool {
     let (key_terms, generator_terms) = (key.terms(u2), generator.terms(u1));
-    // Copying all terms first lets their cache misses overlap.
-    let key_terms = key_terms.map(|column| column.map(|(point, negated)| (*point, negated)));
+    // With hundreds of keys in rotation each term is a cache miss, and asking for all at once lets those overlap.
+    for column in (0..SPACING).rev() {
+        for (point, _) in generator_terms[column].iter().chain(&key_terms[column]) {
+            A::prefetch(point.x());
+        }
+    }
     let mut sum = Point::<A>::INFINITY;
     for column in (0..SPACING).rev() {
         sum.double();
         for (point, negated) in generator_terms[column] {
             sum.add(point, negated);
         }
-        for (point, negated) in &key_terms[column] {
-            sum.add(point, *negated);
+        for (point, negated) in key_terms[column] {
+            sum.add(point, negated);
         }
     }
     // n is a little below p, so a small r stands for two values of x.

@@ -87,7 +87,7 @@ impl KeyCache {
     ) -> Result<Form, VerifyError> {
         if !trusted {
             let kept = self.entries.get(id).map(|entry| entry.form.clone());
-            return kept.map_or_else(|| self.parse(key), Ok);
+            return kept.map_or_else(|| Form::parse(key), Ok);
         }
         self.clock += 1;
         let (kept, uses) = match self.entries.get_mut(id) {
@@ -107,7 +107,7 @@ impl KeyCache {
         if let Some(form) = kept {
             return Ok(form);
         }
-        let (form, bytes) = (self.parse(key)?, ENTRY_BYTES + parsed_bytes(key));
+        let (form, bytes) = (Form::parse(key)?, ENTRY_BYTES + parsed_bytes(key));
         Ok(if self.find_room(bytes, self.cap_bytes) {
             self.keep(id, form, bytes, uses)
         } else {
@@ -131,19 +131,6 @@ impl KeyCache {
         // The last eighth is for parsed keys, which are small and save much for their size.
         let limit = self.cap_bytes - self.cap_bytes / 8;
         self.find_room(bytes + curve_bytes, limit).then_some(bytes)
-    }
-
-    fn parse(&self, key: &PublicKey) -> Result<Form, VerifyError> {
-        match (
-            key.parse(),
-            ml_dsa_parameters(key.algorithm()),
-            self.backend,
-        ) {
-            (Err(VerifyError::Unsupported(_)), Some(parameters), Backend::Tuned) => Ok(
-                Form::EncodedMlDsa(self.path, parameters, key.bytes().into()),
-            ),
-            (parsed, ..) => Ok(Form::Library(Arc::new(parsed?))),
-        }
     }
 
     fn prepare(&mut self, key: &PublicKey) -> Result<Form, VerifyError> {

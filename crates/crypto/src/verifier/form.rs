@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 
 use postroad_kernels::ml_dsa::{self, Parameters};
-use postroad_kernels::{Path, p256};
+use postroad_kernels::p256;
 
 use crate::hash::sha256;
 use crate::{ParsedKey, PublicKey, SignatureAlgorithm, VerifyError};
@@ -14,11 +14,13 @@ pub(super) enum Form {
     Library(Arc<ParsedKey>),
     P256(Arc<p256::Curve>, Arc<p256::PreparedKey>),
     MlDsa(Arc<ml_dsa::PreparedKey>),
-    /// An ML-DSA key without room in the cache, in a build without a library for it. It is expanded for each use.
-    EncodedMlDsa(Path, Parameters, Arc<[u8]>),
 }
 
 impl Form {
+    pub(super) fn parse(key: &PublicKey) -> Result<Self, VerifyError> {
+        Ok(Self::Library(Arc::new(key.parse()?)))
+    }
+
     pub(super) fn verify(&self, message: &[u8], signature: &[u8]) -> Result<(), VerifyError> {
         let valid = match self {
             Self::Library(key) => return key.verify(message, signature),
@@ -33,10 +35,6 @@ impl Form {
                     .is_ok()
             }
             Self::MlDsa(key) => key.verify(message, signature).is_ok(),
-            Self::EncodedMlDsa(path, parameters, key) => {
-                ml_dsa::PreparedKey::on_path(*path, *parameters, key)
-                    .is_ok_and(|key| key.verify(message, signature).is_ok())
-            }
         };
         valid.then_some(()).ok_or(VerifyError::BadSignature)
     }

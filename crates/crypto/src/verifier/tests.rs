@@ -190,21 +190,6 @@ fn partial_verifications_need_each_polynomial_once() {
 }
 
 #[test]
-fn a_key_without_a_library_or_room_still_verifies() {
-    let signed = Signed::new(MlDsa44);
-    let form = Form::EncodedMlDsa(
-        Path::PORTABLE,
-        ml_dsa::Parameters::MlDsa44,
-        signed.key.bytes().into(),
-    );
-    assert_eq!(form.verify(&signed.message, &signed.signature), Ok(()));
-    assert_eq!(
-        form.verify(b"all clear", &signed.signature),
-        Err(VerifyError::BadSignature)
-    );
-}
-
-#[test]
 fn back_ends_are_named() {
     assert_eq!("Library".parse(), Ok(Backend::Library));
     let error = "fast".parse::<Backend>().unwrap_err();

@@ -115,10 +115,17 @@ impl Accumulator {
     /// Transforms `factor`, and adds its product with one column of the key's matrix.
     fn add_column(&mut self, key: &PreparedKey, column: usize, factor: &mut Polynomial) {
         let arithmetic = Arithmetic::of(self.path);
+        key.rows()
+            .for_each(|row| (arithmetic.prefetch)(&row[column]));
         (arithmetic.transform)(factor);
         let mut product = Polynomial::ZERO;
         for (row, sum) in key.rows().zip(&mut self.sums) {
-            (arithmetic.dot_product)(&row[column..=column], slice::from_ref(factor), &mut product);
+            (arithmetic.dot_product)(
+                &row[column..=column],
+                slice::from_ref(factor),
+                &mut product,
+                &[],
+            );
             for (sum, term) in sum.0.iter_mut().zip(&product.0) {
                 *sum = reduce(*sum + term);
             }

@@ -15,7 +15,12 @@ pub(super) struct Arithmetic {
     /// Takes transformed values from the standard's order to the path's.
     pub(super) reorder: fn(&mut Polynomial),
     /// The sum of up to eight products of values below q and 13q in size, over 2³². It is below q in size.
-    pub(super) dot_product: fn(&[Polynomial], &[Polynomial], &mut Polynomial),
+    ///
+    /// The last argument is the row that will be needed next. With hundreds of keys in rotation it is in no near
+    /// cache, so a path may fetch it meanwhile.
+    pub(super) dot_product: fn(&[Polynomial], &[Polynomial], &mut Polynomial, &[Polynomial]),
+    /// May start to fetch a polynomial that will be needed soon.
+    pub(super) prefetch: fn(&Polynomial),
     /// The inverse transform times 2³², from values below q in size to coefficients in 0..q.
     pub(super) inverse_transform: fn(&mut Polynomial),
     /// The high bits of coefficients in 0..q.

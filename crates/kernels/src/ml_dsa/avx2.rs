@@ -19,7 +19,8 @@ pub(super) static ARITHMETIC: Arithmetic = unsafe {
         unpack_20_bits: |bytes, z| unpack::<10>(bytes, z),
         transform: |polynomial| transform(polynomial),
         reorder: |polynomial| reorder(polynomial),
-        dot_product: |row, vector, sum| dot_product(row, vector, sum),
+        dot_product: |row, vector, sum, next| dot_product(row, vector, sum, next),
+        prefetch: |polynomial| prefetch(&polynomial.0),
         inverse_transform: |polynomial| inverse_transform(polynomial),
         high_bits: |parameters, w, high| high_bits(parameters, w, high),
     }
@@ -65,11 +66,20 @@ fn unpack<const GROUP: usize>(bytes: &[u8], z: &mut Polynomial) -> u32 {
 }
 
 #[target_feature(enable = "avx2")]
-fn dot_product(row: &[Polynomial], vector: &[Polynomial], sum: &mut Polynomial) {
+fn dot_product(
+    row: &[Polynomial],
+    vector: &[Polynomial],
+    sum: &mut Polynomial,
+    next: &[Polynomial],
+) {
     // Four vectors are two cache lines, and their eight sums still fit in registers.
     for (block, results) in sum.0.as_chunks_mut::<32>().0.iter_mut().enumerate() {
         let mut sums = [[_mm256_setzero_si256(); 2]; 4];
-        for (a, b) in row.iter().zip(vector) {
+        let upcoming = (block * row.len()..).map(|piece| (next.get(piece / 8), piece % 8));
+        for ((a, b), (polynomial, piece)) in row.iter().zip(vector).zip(upcoming) {
+            if let Some(polynomial) = polynomial {
+                prefetch(&polynomial.0[32 * piece..][..32]);
+            }
             for (index, [even, odd]) in (4 * block..).zip(&mut sums) {
                 let a = Eight::load(&a.0.as_chunks().0[index]).0;
                 let b = Eight::load(&b.0.as_chunks().0[index]).0;
@@ -80,6 +90,14 @@ fn dot_product(row: &[Polynomial], vector: &[Polynomial], sum: &mut Polynomial) 
         for (result, [even, odd]) in results.as_chunks_mut().0.iter_mut().zip(sums) {
             *result = Eight(high_halves(clear_low_halves(even), clear_low_halves(odd))).to_array();
         }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn prefetch(values: &[i32]) {
+    for line in values.as_chunks::<16>().0 {
+        _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
     }
 }
 

@@ -122,11 +122,14 @@ impl PreparedKey {
         let hints = Hints::parse(parameters, parts.hints)?;
         let c = &mut vector[parameters.polynomial_count()];
         sampling::sample_challenge(parameters, challenge, c);
-        vector.iter_mut().for_each(arithmetic.transform);
+        for (factor, in_first_row) in vector.iter_mut().zip(&self.matrix) {
+            (arithmetic.prefetch)(in_first_row);
+            (arithmetic.transform)(factor);
+        }
 
         let mut w = Polynomial::ZERO;
-        for row in self.rows() {
-            (arithmetic.dot_product)(row, vector, &mut w);
+        for (row, next) in self.rows().zip(self.rows().skip(1).chain([&[][..]])) {
+            (arithmetic.dot_product)(row, vector, &mut w, next);
             commitment.push_row(parameters, arithmetic, &mut w, &hints);
         }
         Ok(())

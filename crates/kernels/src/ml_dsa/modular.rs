@@ -8,7 +8,7 @@ pub(super) const Q_INVERSE: i32 = 58_728_449;
 
 /// 256 coefficients. After the forward transform, their order is the path's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub(super) struct Polynomial(pub(super) [i32; 256]);
 
 impl Polynomial {

@@ -19,7 +19,8 @@ pub(super) static ARITHMETIC: Arithmetic = unsafe {
         unpack_20_bits: |bytes, z| unpack::<10>(bytes, z),
         transform: vector::transform::<Eight>,
         reorder: vector::reorder::<Eight>,
-        dot_product: |row, vector, sum| dot_product(row, vector, sum),
+        dot_product: |row, vector, sum, _| dot_product(row, vector, sum),
+        prefetch: |_| {},
         inverse_transform: vector::inverse_transform::<Eight>,
         high_bits: portable::high_bits,
     }

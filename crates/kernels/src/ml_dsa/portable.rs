@@ -11,7 +11,8 @@ pub(super) static ARITHMETIC: Arithmetic = Arithmetic {
     unpack_20_bits: unpack::<10>,
     transform,
     reorder: |_| {},
-    dot_product,
+    dot_product: |row, vector, sum, _| dot_product(row, vector, sum),
+    prefetch: |_| {},
     inverse_transform,
     high_bits,
 };

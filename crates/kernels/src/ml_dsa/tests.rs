@@ -42,7 +42,7 @@ fn products_through_the_transform_equal_schoolbook_products() {
             (arithmetic.transform)(&mut b);
             assert!(b.0.iter().all(|value| value.abs() < 13 * Q));
             a.0 = a.0.map(reduce);
-            (arithmetic.dot_product)(&vec![a; 8], &vec![b; 8], &mut sum);
+            (arithmetic.dot_product)(&vec![a; 8], &vec![b; 8], &mut sum, &[]);
             (arithmetic.inverse_transform)(&mut sum);
             assert_eq!(sum.0, eight_times);
         }
@@ -64,7 +64,7 @@ fn the_largest_inputs_overflow_nothing() {
                 vec![extreme(Q - 1, 0); 8],
                 vec![extreme(13 * Q - 1, pattern); 8],
             );
-            (arithmetic.dot_product)(&row, &vector, &mut values);
+            (arithmetic.dot_product)(&row, &vector, &mut values, &row);
             for (value, eight) in values.0.into_iter().zip(extreme(8, pattern).0) {
                 assert!(value.abs() < Q);
                 assert_eq!(

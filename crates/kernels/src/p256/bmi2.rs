@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use core::arch::asm;
-use core::arch::x86_64::{_addcarry_u64, _subborrow_u64};
+use core::arch::x86_64::{_MM_HINT_T0, _addcarry_u64, _mm_prefetch, _subborrow_u64};
 
 use super::field::{FieldArithmetic, P};
 use super::limbs::{self, Carries, Limbs};
@@ -33,6 +33,12 @@ impl Carries for Bmi2 {
 }
 
 impl FieldArithmetic for Bmi2 {
+    #[inline(always)]
+    fn prefetch(a: &Limbs) {
+        // SAFETY: every x86-64 processor has the instruction, which changes nothing that a program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(a.as_ptr().cast()) }
+    }
+
     #[inline(always)]
     fn multiply(a: &Limbs, b: &Limbs) -> Limbs {
         let (w0, sum) = add_row([0; 4], a, b[0]);

@@ -21,6 +21,12 @@ const R_SQUARED: Limbs = [
 pub(super) trait FieldArithmetic: Carries {
     fn multiply(a: &Limbs, b: &Limbs) -> Limbs;
     fn square(a: &Limbs) -> Limbs;
+
+    /// Brings an operand that will be needed soon into the cache.
+    #[inline(always)]
+    fn prefetch(a: &Limbs) {
+        core::hint::black_box(a[0]);
+    }
 }
 
 impl FieldArithmetic for Portable {

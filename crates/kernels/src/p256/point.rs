@@ -66,6 +66,10 @@ impl AffinePoint {
         }
     }
 
+    pub(super) fn x(&self) -> &Limbs {
+        &self.x
+    }
+
     /// The denominator that [`Self::sum_and_difference`] needs inverted.
     pub(super) fn x_distance<A: FieldArithmetic>(&self, other: &Self) -> Element<A> {
         Element::new(other.x) - Element::new(self.x)
