@@ -16,7 +16,7 @@ pub fn config() -> ProptestConfig {
     }
 }
 
-/// Whether values may use what no standard defines yet.
+/// Whether values may use what other implementations cannot read.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Experimental(pub bool);
 
@@ -247,6 +247,9 @@ pub fn certificate_parts(experimental: Experimental) -> BoxedStrategy<Certificat
                 ) = optional;
                 if experimental.0 {
                     (tbs.alt_verification_key, tbs.alt_signature) = inline;
+                } else {
+                    // rasn-its 0.30 lacks the SIZE (8) of `flags`, and so expects a length before them.
+                    tbs.flags = None;
                 }
                 let issuer = issuer.map_or(Issuer::SelfSigned(hash), |id| {
                     Issuer::Digest(hash, HashedId8(id))
@@ -359,8 +362,13 @@ pub fn message_parts(experimental: Experimental) -> BoxedStrategy<MessageParts> 
         of(bytes(0..=300)),
         any::<Option<[u8; 32]>>(),
     );
+    // rasn 0.30 expects a length before `pduFunctionalType`, although it is an INTEGER (0..255).
+    let header = header().prop_map(move |header| HeaderInfo {
+        pdu_functional_type: header.pdu_functional_type.filter(|_| experimental.0),
+        ..header
+    });
     let header = (
-        header(),
+        header,
         vec(any::<[u8; 3]>(), 0..3),
         of(certificate(experimental)),
     );

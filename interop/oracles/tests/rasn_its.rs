@@ -1,0 +1,62 @@
+//! `rasn-its` reads what we write, finds the same values in it, and writes the same bytes again.
+
+#[allow(dead_code, reason = "shared with the wire crate's own tests")]
+#[path = "../../../crates/wire/tests/wire/strategies.rs"]
+mod strategies;
+
+use postroad_wire::lists::List;
+use proptest::prelude::*;
+use rasn_its::ieee1609dot2 as theirs;
+use strategies::*;
+
+const STANDARD: Experimental = Experimental(false);
+
+fn read_and_rewritten<T: rasn::Decode + rasn::Encode>(ours: &[u8]) -> T {
+    let value = rasn::coer::decode(ours).unwrap();
+    assert_eq!(rasn::coer::encode(&value).unwrap(), ours);
+    value
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn certificates(ours in certificate(STANDARD)) {
+        let read: theirs::Certificate = read_and_rewritten(ours.as_bytes());
+        let (tbs, own) = (&read.to_be_signed, ours.tbs());
+        prop_assert_eq!(rasn::coer::encode(tbs).unwrap(), ours.canonical_tbs());
+        prop_assert_eq!((tbs.crl_series.0, tbs.validity_period.start.0), (own.crl_series, own.validity.start.0));
+        prop_assert_eq!(tbs.can_request_rollover.is_some(), own.can_request_rollover);
+        let psids = tbs.app_permissions.iter().flat_map(|all| all.iter()).map(|it| it.psid.0.to_string());
+        prop_assert!(psids.eq(own.app_permissions.iter().map(|it| it.psid.to_string())));
+        for (groups, own) in [(&tbs.cert_issue_permissions, &own.issue_permissions), (&tbs.cert_request_permissions, &own.request_permissions)] {
+            let lengths = groups.iter().flat_map(|all| all.iter()).map(|it| format!("{} {}", it.min_chain_length, it.chain_length_range));
+            let own = own.iter().map(|it| format!("{} {}", it.min_chain_length, it.chain_length_range));
+            prop_assert!(lengths.eq(own));
+        }
+    }
+
+    #[test]
+    fn messages(ours in message_parts(STANDARD)) {
+        let read: theirs::Ieee1609Dot2Data = match ours.header().requested_certificate {
+            // rasn 0.30 scrambles what it writes when one extension lies inside another.
+            Some(_) => rasn::coer::decode(&ours.encode()).unwrap(),
+            None => read_and_rewritten(&ours.encode()),
+        };
+        let theirs::Ieee1609Dot2Content::SignedData(signed) = read.content else { panic!("not signed") };
+        let (header, own) = (&signed.tbs_data.header_info, ours.header());
+        prop_assert_eq!(rasn::coer::encode(&signed.signer).unwrap(), postroad_wire::coer::encode(|writer| ours.signer().write(writer)));
+        prop_assert_eq!(header.generation_time.as_ref().map(|time| time.0), own.generation_time.map(|time| time.0));
+        prop_assert_eq!(header.expiry_time.as_ref().map(|time| time.0), own.expiry_time.map(|time| time.0));
+        let requested = header.requested_certificate.as_ref().map(|it| rasn::coer::encode(it).unwrap());
+        prop_assert_eq!(requested.as_deref(), own.requested_certificate);
+    }
+
+    #[test]
+    fn hash_based_revocation_lists(ours in hash_crl()) {
+        let read: theirs::crl_base_types::CrlContents = read_and_rewritten(&List::HashCrl(ours.clone()).encode());
+        prop_assert_eq!((read.issue_date.0, read.next_crl.0), (ours.issue_date.0, ours.next_crl.0));
+        let is_full = matches!(read.type_specific, theirs::crl_base_types::TypeSpecificCrlContents::FullHashCrl(_));
+        prop_assert_eq!(is_full, ours.is_full);
+    }
+}
