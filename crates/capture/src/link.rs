@@ -44,6 +44,15 @@ pub fn v2x_ethernet(bytes: &[u8]) -> Layers {
         .unwrap_or(Layers::other("Ethernet"))
 }
 
+/// The body of an 802.11 frame inside something else, as transceivers pass it on.
+pub fn v2x_llc(bytes: &[u8]) -> Layers {
+    match bytes.strip_prefix(&SNAP).and_then(|rest| be16(rest, 0)) {
+        Some(geonet::ETHER_TYPE) => network::geonetworking(&bytes[8..]),
+        Some(wsmp::ETHER_TYPE) => network::wsmp(&bytes[8..]),
+        _ => Layers::other("LLC"),
+    }
+}
+
 // From here on, `None` means that a header is cut short.
 
 pub fn ethernet(bytes: &[u8]) -> Option<Layers> {

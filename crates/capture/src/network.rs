@@ -103,7 +103,7 @@ fn tunnelled(bytes: &[u8]) -> Option<Layers> {
         }
         _ => false,
     };
-    let readings = [geonetworking, wsmp, link::v2x_ethernet];
+    let readings = [geonetworking, wsmp, link::v2x_ethernet, link::v2x_llc];
     readings
         .into_iter()
         .map(|read| read(bytes))
