@@ -1,1 +1,173 @@
-//! `postroad migrate`.
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use postroad_capture::{Body, Capture};
+use postroad_wire::Ieee1609Dot2Data;
+use serde_json::Value;
+
+use crate::support::{Sandbox, test_data};
+
+/// Migrates and verifies. Gives the summary, and the verdict on each message.
+fn migrate_and_verify(sandbox: &Sandbox, capture: &str, suite: &str) -> (Value, Vec<Value>) {
+    let summary = sandbox
+        .run_with(
+            [
+                "migrate", capture, "--suite", suite, "--out", "out", "--json",
+            ],
+            b"",
+        )
+        .exits(0)
+        .json();
+    let mut lines = sandbox
+        .run("verify out/migrated.pcapng --trust out/trust --json")
+        .exits(0)
+        .json_lines();
+    let verified = lines.pop().unwrap();
+    assert_eq!(
+        verified["accepted"], summary["after"]["messages"],
+        "{capture} under {suite}"
+    );
+    assert_eq!(
+        verified["frames"], summary["after"]["frames"],
+        "{capture} under {suite}"
+    );
+
+    let best = suite
+        .parse::<postroad_station::Suite>()
+        .unwrap()
+        .protection()
+        .name();
+    let below = lines
+        .iter()
+        .filter(|line| line["protection"] != best)
+        .count() as u64;
+    assert!(
+        below <= summary["messages_before_protection"].as_u64().unwrap(),
+        "{capture} under {suite}: {below}"
+    );
+    (summary, lines)
+}
+
+/// Thirty CAMs of a vehicle that changes its pseudonym half-way, and a copy of the last.
+fn todays_traffic() -> String {
+    use postroad_station::{Outgoing, Sender, SenderConfig, Suite};
+    use postroad_wire::geonet::{self, PositionVector};
+    use postroad_wire::{Location, Psid, Time64};
+
+    let start: Time64 = "2021-05-01T08:00:00Z".parse().unwrap();
+    let pki = postroad_pki::TestPki::new(Suite::CLASSICAL, start).unwrap();
+    let mut sender = Sender::new(pki.ticket().unwrap(), SenderConfig::default()).unwrap();
+    let mut lines = Vec::new();
+    for n in 0..30 {
+        if n == 15 {
+            sender.change_pseudonym(pki.ticket().unwrap());
+        }
+        let time = start + Duration::from_millis(100) * n;
+        let source = PositionVector::new(
+            [2, 0, 0, 0, 0, n as u8 / 15],
+            time,
+            Location::from_degrees(48.0, 11.0),
+        );
+        let payload = geonet::single_hop(&source, geonet::CAM_PORT, &[n as u8; 80]);
+        lines.push(hex::encode(
+            &sender
+                .send(&Outgoing::new(Psid::CAM, &payload), time)
+                .unwrap()
+                .frames[0],
+        ));
+    }
+    lines.push(lines[29].clone());
+    lines.join("\n")
+}
+
+fn times_and_payloads(path: std::path::PathBuf) -> Vec<(Option<postroad_wire::Time64>, Vec<u8>)> {
+    let message = |frame: postroad_capture::Frame| {
+        let Body::Secured(bytes) = &frame.body else {
+            return None;
+        };
+        let (data, _) = Ieee1609Dot2Data::decode(bytes).unwrap();
+        let signed = data.signed().unwrap();
+        Some((
+            signed.header.generation_time,
+            signed.payload.unsecured_data().unwrap().to_vec(),
+        ))
+    };
+    Capture::open(path)
+        .unwrap()
+        .map(Result::unwrap)
+        .filter_map(message)
+        .collect()
+}
+
+#[test]
+fn payloads_timing_and_pseudonym_changes_are_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("<b>today.hex", todays_traffic());
+    let (summary, verdicts) = migrate_and_verify(&sandbox, "<b>today.hex", "hybrid:ml-dsa-44");
+    assert_eq!(
+        times_and_payloads(sandbox.path("out/migrated.pcapng")),
+        times_and_payloads(sandbox.path("<b>today.hex"))[..30]
+    );
+    assert_eq!(
+        verdicts
+            .iter()
+            .map(|line| line["signer"].to_string())
+            .collect::<BTreeSet<_>>()
+            .len(),
+        2
+    );
+    assert_eq!(
+        (
+            &summary["tickets"],
+            &summary["duplicates"],
+            &summary["before"]["frames"]
+        ),
+        (&2.into(), &1.into(), &30.into())
+    );
+    assert!(!sandbox.read("out/report.html").contains("<b>today"));
+}
+
+#[test]
+fn the_same_suite_costs_the_same() {
+    let sandbox = Sandbox::new();
+    sandbox.write("today.hex", todays_traffic());
+    let (summary, _) = migrate_and_verify(&sandbox, "today.hex", "classical");
+    assert_eq!(summary["before"], summary["after"]);
+}
+
+#[test]
+fn a_capture_without_messages_is_an_error_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cut.hex", &todays_traffic()[..100]);
+    sandbox
+        .run("migrate cut.hex --suite partial:falcon-512 --out out")
+        .fails_with(&["cut.hex", "no V2X message"]);
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+#[ignore = "needs POSTROAD_TEST_DATA"]
+fn every_supplied_capture_migrates_to_one_that_verifies() {
+    let captures = [
+        ("lab-cam.pcapng", 37),
+        ("lab-cam-unsigned.pcapng", 10),
+        ("lab-denm.pcapng", 18),
+        ("us-bsm.hex", 511),
+        ("us-message-1.bin", 1),
+        ("us-message-2.bin", 1),
+    ];
+    for (name, messages) in captures {
+        let capture = test_data(&format!("captures/{name}"));
+        for suite in [
+            "partial:falcon-512",
+            "partial:ml-dsa-87",
+            "hybrid:ml-dsa-44",
+            "inline:falcon-512",
+            "pure:ml-dsa-44",
+        ] {
+            let (summary, _) =
+                migrate_and_verify(&Sandbox::new(), capture.to_str().unwrap(), suite);
+            assert_eq!(summary["after"]["messages"], messages, "{name}");
+        }
+    }
+}
