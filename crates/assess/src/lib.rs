@@ -25,4 +25,5 @@ pub use verdict::{Check, Judgement, Status, Unit, Verdict};
 
 pub mod bench;
 pub mod receive_bench;
+pub mod split_bench;
 pub mod verify_bench;
