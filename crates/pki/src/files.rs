@@ -4,12 +4,14 @@ mod folder;
 mod key_file;
 mod migration;
 mod passphrase;
+mod rotation;
 mod tickets;
 
 pub use folder::{PkiFolder, Role};
 pub use key_file::KeyFile;
 pub use migration::{Attested, Migration};
 pub use passphrase::Passphrase;
+pub use rotation::Tickets;
 pub use tickets::{TicketFolder, TicketWriter};
 
 use std::path::{Path, PathBuf};
