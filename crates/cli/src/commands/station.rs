@@ -1,11 +1,312 @@
 //! `postroad station`.
 
-use crate::outcome::{Error, Outcome};
+mod demo;
+mod display;
 
-/// Run a live station on sockets and the real clock
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use postroad_capture::Network;
+use postroad_files::FileError;
+use postroad_live::{
+    Fix, Framing, LinkSettings, Positions, Sending, Settings, Station, follow_nmea,
+};
+use postroad_pki::files::Tickets;
+use postroad_pki::settings::Position;
+use postroad_sim::{Map, Scenario, mobility};
+use postroad_station::{Backend, Policy, Protection, Schedule, SenderConfig, Split, Suite};
+
+use super::pki::options::PassphraseArg;
+use crate::outcome::{Error, Outcome, Status};
+use crate::{interrupt, output};
+use demo::Demo;
+use display::Display;
+
+/// V2Verifier listens on this port too.
+const DEFAULT_LISTEN: &str = "127.0.0.1:4444";
+
+/// Run a live station on the real clock
+///
+/// Verifies what it hears and shows its neighbours. With --tickets it also sends: CAMs if it has a position, and
+/// what applications hand it on --socket. Try `postroad station --demo 5`.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(group = clap::ArgGroup::new("place").requires("tickets"))]
+pub struct Args {
+    /// Listen to this many sender processes on loopback, under a throw-away PKI
+    #[arg(long, value_name = "N", conflicts_with_all = ["trust", "tickets", "interface", "peer"], value_parser = clap::value_parser!(u16).range(1..=200))]
+    demo: Option<u16>,
+    /// The demonstration's suite [default: hybrid:falcon-512]
+    #[arg(long, requires = "demo")]
+    suite: Option<Suite>,
+    /// Stop after this many seconds [default: at Ctrl-C]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    duration: Option<Duration>,
+    /// Record all frames in a new pcapng file
+    #[arg(long, value_name = "FILE")]
+    pcap: Option<PathBuf>,
+    /// A local socket on which applications write payloads and read JSON Lines
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    /// Print JSON Lines instead of the table
+    #[arg(long)]
+    json: bool,
 
-pub fn run(_args: Args) -> Outcome {
-    Err(Error::new("this command is not built yet"))
+    /// The UDP address to listen on [default: 127.0.0.1:4444]
+    #[arg(long, value_name = "ADDRESS:PORT", help_heading = "Link")]
+    listen: Option<SocketAddr>,
+    /// Where to send each frame; may be repeated, broadcast or multicast
+    #[arg(long, value_name = "ADDRESS:PORT", help_heading = "Link")]
+    peer: Vec<SocketAddr>,
+    /// What precedes the network header in a datagram: packet (nothing), llc or ethernet
+    #[arg(long, default_value = "packet", help_heading = "Link")]
+    framing: Framing,
+    /// Use raw Ethernet frames on this interface instead of UDP
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["listen", "peer", "framing"], help_heading = "Link")]
+    interface: Option<String>,
+    /// Send under WSMP instead of GeoNetworking
+    #[arg(long, help_heading = "Link")]
+    wsmp: bool,
+
+    /// Certificates, attestations and lists, read again when they change; may be repeated
+    #[arg(long, value_name = "FILE|DIR", help_heading = "Receiving")]
+    trust: Vec<PathBuf>,
+    /// The least protection: classical, pq-certificate or pq-message
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        default_value_t,
+        help_heading = "Receiving"
+    )]
+    require: Protection,
+    /// tuned or library
+    #[arg(long, default_value_t, help_heading = "Receiving")]
+    backend: Backend,
+    /// Threads that verify
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "1",
+        help_heading = "Receiving"
+    )]
+    threads: NonZeroUsize,
+    /// Frames that may wait; beyond that the oldest are shed
+    #[arg(long, value_name = "FRAMES", default_value_t = Settings::DEFAULT_QUEUE, help_heading = "Receiving")]
+    queue: NonZeroUsize,
+
+    /// A folder from `pki ticket` or `pki refill`
+    #[arg(long, value_name = "DIR", help_heading = "Sending")]
+    tickets: Option<PathBuf>,
+    /// Beacon from this fixed position
+    #[arg(
+        long,
+        value_name = "LAT,LON",
+        group = "place",
+        allow_hyphen_values = true,
+        help_heading = "Sending"
+    )]
+    position: Option<Position>,
+    /// Beacon from NMEA sentences: a device, a log, or - for standard input
+    #[arg(long, value_name = "FILE", group = "place", help_heading = "Sending")]
+    nmea: Option<PathBuf>,
+    /// Beacon from a SUMO or V2Verifier trace, round and round
+    #[arg(
+        long,
+        value_name = "FILE|DIR",
+        group = "place",
+        help_heading = "Sending"
+    )]
+    trace: Option<PathBuf>,
+    /// Which of the trace's vehicles to be, from 0
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        requires = "trace",
+        help_heading = "Sending"
+    )]
+    vehicle: usize,
+    /// CAMs a second; 0 sends only applications' payloads
+    #[arg(long, value_name = "HZ", default_value_t = 10, value_parser = clap::value_parser!(u32).range(..=1000), help_heading = "Sending")]
+    rate: u32,
+    /// The size to which a CAM is padded
+    #[arg(long, value_name = "BYTES", default_value_t = 100, value_parser = clap::value_parser!(u16).range(41..=60_000), help_heading = "Sending")]
+    payload: u16,
+    /// The limit on a secured message and its trailer
+    #[arg(long, value_name = "BYTES", default_value_t = 1428, value_parser = clap::value_parser!(u16).range(100..=65_000), help_heading = "Sending")]
+    mtu: u16,
+    /// How large objects are cut: plain, structured or coded
+    #[arg(long, default_value_t, help_heading = "Sending")]
+    split: Split,
+    /// Repair pieces for a coded message or co-signature, per hundred needed
+    #[arg(
+        long,
+        value_name = "PERCENT",
+        default_value_t = 0,
+        help_heading = "Sending"
+    )]
+    redundancy: u16,
+    /// When attestations are sent: continuous, periodic or adaptive
+    #[arg(long, default_value_t, help_heading = "Sending")]
+    schedule: Schedule,
+    /// How long each ticket is used
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds, help_heading = "Sending")]
+    pseudonym_interval: Duration,
+    #[command(flatten)]
+    passphrase: PassphraseArg,
+    /// For the demonstration's senders, which must not outlive it
+    #[arg(long, hide = true)]
+    until_input_ends: bool,
+}
+
+pub fn run(mut args: Args) -> Outcome {
+    let stop = interrupt::flag();
+    let mut demo = args
+        .demo
+        .map(|senders| Demo::prepare(senders, args.suite))
+        .transpose()?;
+    if let Some(demo) = &demo {
+        args.trust = vec![demo.trust()];
+        args.listen.get_or_insert(([127, 0, 0, 1], 0).into());
+    }
+    let station = Station::open(args.settings()?)?;
+    if let Some((demo, address)) = demo.as_mut().zip(station.address()) {
+        demo.start(address, &args.sending_flags())?;
+    }
+    if args.until_input_ends {
+        let stop = stop.clone();
+        std::thread::spawn(move || {
+            let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+            stop.store(true, std::sync::atomic::Ordering::Relaxed);
+        });
+    }
+    let mut display = Display::new(args.json, stop.clone());
+    station.run(args.duration, &stop, &mut display)?;
+    display.finish()?;
+    Ok(Status::Done)
+}
+
+impl Args {
+    fn settings(&self) -> Result<Settings, Error> {
+        if self.trust.is_empty() && self.tickets.is_none() {
+            return Err(Error::new(
+                "give --trust to listen, --tickets to send, or --demo N for a demonstration",
+            ));
+        }
+        let link = match self.interface.clone() {
+            Some(interface) => LinkSettings::Ethernet { interface },
+            None if self.tickets.is_some() && self.peer.is_empty() => {
+                return Err(Error::new("nowhere to send: give --peer or --interface"));
+            }
+            None => {
+                let listen = self.listen.map_or_else(|| DEFAULT_LISTEN.parse(), Ok)?;
+                LinkSettings::Udp {
+                    listen,
+                    peers: self.peer.clone(),
+                    framing: self.framing,
+                }
+            }
+        };
+        let positions: Positions = match (&self.position, &self.nmea, &self.trace) {
+            (&Some(Position(location)), ..) => Box::new(move |_| Some(location.into())),
+            (_, Some(path), _) => follow_nmea(path)?,
+            (.., Some(path)) => follow_trace(path, self.vehicle)?,
+            _ if self.tickets.is_some() && self.socket.is_none() => {
+                return Err(Error::new(
+                    "nothing to send: give --position, --nmea or --trace for CAMs, or --socket",
+                ));
+            }
+            _ => Box::new(|_| None),
+        };
+        Ok(Settings {
+            policy: Policy::requiring(self.require),
+            backend: self.backend,
+            threads: self.threads,
+            queue: self.queue,
+            sending: self
+                .tickets
+                .clone()
+                .map(|tickets| self.sending(tickets))
+                .transpose()?,
+            positions,
+            socket: self.socket.clone(),
+            record: self.pcap.clone(),
+            ..Settings::listening(link, self.trust.clone())
+        })
+    }
+
+    fn sending(&self, tickets: PathBuf) -> Result<Sending, Error> {
+        let mut config = SenderConfig::default();
+        (config.mtu, config.split, config.schedule) = (self.mtu.into(), self.split, self.schedule);
+        config.redundancy_percent = self.redundancy;
+        Ok(Sending {
+            tickets: Tickets::new(tickets, self.passphrase.read()?),
+            config,
+            network: if self.wsmp {
+                Network::Wsmp
+            } else {
+                Network::GeoNetworking
+            },
+            beacon_interval: Duration::from_secs(1).checked_div(self.rate),
+            payload: self.payload.into(),
+            pseudonym_interval: self.pseudonym_interval,
+        })
+    }
+
+    /// What the demonstration passes on to its senders.
+    fn sending_flags(&self) -> Vec<String> {
+        let Self {
+            rate,
+            payload,
+            mtu,
+            split,
+            redundancy,
+            schedule,
+            ..
+        } = self;
+        let wsmp = if self.wsmp { "--wsmp" } else { "" };
+        let flags = format!(
+            "--rate {rate} --payload {payload} --mtu {mtu} --split {split} --redundancy {redundancy} --schedule {schedule} {wsmp}"
+        );
+        flags.split_whitespace().map(Into::into).collect()
+    }
+}
+
+fn follow_trace(path: &Path, vehicle: usize) -> Result<Positions, Error> {
+    let mut scenario = Scenario::default();
+    (scenario.trace, scenario.duration) = (Some(path.into()), 86_400.0);
+    let source = mobility::Source::load(&scenario)?;
+    source.notes().into_iter().for_each(output::note);
+    let trace = source.for_run(&scenario, 0);
+    if vehicle >= trace.vehicles() {
+        let problem = format!(
+            "there is no vehicle {vehicle}: the trace has {}, numbered from 0",
+            trace.vehicles()
+        );
+        return Err(FileError::new(path, problem).into());
+    }
+    let map = Map::new(trace.origin_degrees());
+    Ok(Box::new(move |elapsed| {
+        let lap_s = trace
+            .end_s()
+            .filter(|end| *end > 0.0)
+            .unwrap_or(f64::INFINITY);
+        let state = trace.state(vehicle, elapsed.as_secs_f64() % lap_s)?;
+        Some(Fix {
+            location: map.location(state),
+            speed_mps: Some(state.speed_mps),
+            heading_degrees: Some(state.heading_degrees),
+        })
+    }))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse::<f64>()
+        .ok()
+        .filter(|seconds| (0.001..=1e9).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("give a number of seconds, from 0.001 to a billion")
 }

@@ -1,0 +1,61 @@
+//! The table of verified neighbours that people watch.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use postroad_station::{Delivery, Protection};
+use postroad_wire::{HashedId8, Location};
+
+const LIFETIME: Duration = Duration::from_secs(10);
+const MAX_NEIGHBOURS: usize = 4096;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Neighbour {
+    pub ticket: HashedId8,
+    /// Of its latest message that can rise no further, or else of its first.
+    pub protection: Protection,
+    pub messages: u64,
+    pub position: Option<Location>,
+    pub first_heard: Instant,
+    pub last_heard: Instant,
+}
+
+#[derive(Default)]
+pub(crate) struct Neighbours(HashMap<HashedId8, Neighbour>);
+
+impl Neighbours {
+    pub fn heard(&mut self, delivery: &Delivery) {
+        let (ticket, protection, now) = (delivery.signer(), delivery.protection(), Instant::now());
+        if self.0.len() < MAX_NEIGHBOURS || self.0.contains_key(&ticket) {
+            let new = Neighbour {
+                ticket,
+                protection,
+                messages: 0,
+                position: None,
+                first_heard: now,
+                last_heard: now,
+            };
+            let neighbour = self.0.entry(ticket).or_insert(new);
+            (neighbour.messages, neighbour.last_heard) = (neighbour.messages + 1, now);
+            neighbour.position = delivery.position().or(neighbour.position);
+            if !delivery.may_rise() || protection > neighbour.protection {
+                neighbour.protection = protection;
+            }
+        }
+    }
+
+    pub fn upgraded(&mut self, ticket: HashedId8, protection: Protection) {
+        self.0
+            .entry(ticket)
+            .and_modify(|neighbour| neighbour.protection = neighbour.protection.max(protection));
+    }
+
+    /// Forgets the silent ones.
+    pub fn current(&mut self) -> Vec<Neighbour> {
+        self.0
+            .retain(|_, neighbour| neighbour.last_heard.elapsed() < LIFETIME);
+        let mut neighbours: Vec<_> = self.0.values().copied().collect();
+        neighbours.sort_by_key(|neighbour| neighbour.first_heard);
+        neighbours
+    }
+}

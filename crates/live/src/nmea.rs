@@ -1,0 +1,203 @@
+//! Positions from NMEA 0183: a receiver's device, a pipe, or a log played back at its own pace.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use postroad_files::FileError;
+use postroad_wire::Location;
+
+use crate::lock;
+use crate::settings::{Fix, Positions};
+
+/// Without a newer sentence, a fix is lost after this long, and beacons stop.
+const FIX_LIFETIME: Duration = Duration::from_secs(3);
+/// The standard allows 82.
+const MAX_SENTENCE: u64 = 1024;
+/// A longer gap in a log is skipped.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const METRES_PER_SECOND_PER_KNOT: f64 = 1852.0 / 3600.0;
+
+/// Reads RMC and GGA sentences on a thread of its own. `-` is standard input.
+pub fn follow_nmea(path: &Path) -> Result<Positions, FileError> {
+    let is_log = path.is_file();
+    let open = || -> Result<Box<dyn Read + Send>, FileError> {
+        match path == Path::new("-") {
+            true => Ok(Box::new(std::io::stdin())),
+            false => Ok(Box::new(
+                std::fs::File::open(path).map_err(|error| FileError::reading(path, &error))?,
+            )),
+        }
+    };
+    if is_log && sentences(open()?).next().is_none() {
+        return Err(FileError::new(
+            path,
+            "no RMC or GGA sentence with a fix and a right checksum",
+        ));
+    }
+    let (input, latest) = (open()?, Arc::new(Mutex::new(None::<(Instant, Fix)>)));
+    let written = Arc::downgrade(&latest);
+    std::thread::spawn(move || {
+        let mut previous: Option<Sentence> = None;
+        for mut sentence in sentences(input) {
+            if let Some(previous) = previous {
+                let gap = Duration::from_secs_f64(
+                    (sentence.time_s - previous.time_s).rem_euclid(86_400.0),
+                );
+                if is_log && gap < LONGEST_PAUSE {
+                    std::thread::sleep(gap);
+                }
+                // A GGA has no motion, and usually follows an RMC for the same instant.
+                if gap.is_zero() && sentence.fix.speed_mps.is_none() {
+                    sentence.fix = Fix {
+                        location: sentence.fix.location,
+                        ..previous.fix
+                    };
+                }
+            }
+            let Some(latest) = written.upgrade() else {
+                return;
+            };
+            *lock(&latest) = Some((Instant::now(), sentence.fix));
+            previous = Some(sentence);
+        }
+    });
+    Ok(Box::new(move |_| {
+        lock(&latest)
+            .filter(|(at, _)| at.elapsed() < FIX_LIFETIME)
+            .map(|(_, fix)| fix)
+    }))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Sentence {
+    /// Of the day.
+    time_s: f64,
+    fix: Fix,
+}
+
+fn sentences(input: impl Read) -> impl Iterator<Item = Sentence> {
+    let mut input = BufReader::new(input);
+    let lines = std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        input
+            .by_ref()
+            .take(MAX_SENTENCE)
+            .read_until(b'\n', &mut line)
+            .ok()
+            .filter(|len| *len > 0)
+            .map(|_| line)
+    });
+    lines.filter_map(|line| parse(&String::from_utf8_lossy(&line)))
+}
+
+/// `None` for other sentences, damaged ones, and those without a fix.
+fn parse(line: &str) -> Option<Sentence> {
+    let (_, sentence) = line.trim_end().split_once('$')?;
+    let (body, checksum) = sentence
+        .split_once('*')
+        .map_or((sentence, None), |(body, rest)| (body, Some(rest)));
+    if let Some(checksum) = checksum {
+        let stated = u8::from_str_radix(checksum.get(..2)?, 16).ok()?;
+        (body.bytes().fold(0, |sum, byte| sum ^ byte) == stated).then_some(())?;
+    }
+    let number = |text: &str| {
+        text.parse::<f64>()
+            .ok()
+            .filter(|value| (0.0..1e6).contains(value))
+    };
+    let fields: Vec<&str> = body.split(',').collect();
+    let (time, place, speed_knots, heading_degrees) = match (fields[0].get(2..)?, &fields[1..]) {
+        ("RMC", [time, "A", place @ ..]) if place.len() >= 6 => {
+            (time, place, number(place[4]), number(place[5]))
+        }
+        ("GGA", [time, place @ ..]) if place.len() >= 5 && number(place[4])? > 0.0 => {
+            (time, place, None, None)
+        }
+        _ => return None,
+    };
+    // Degrees and minutes run together, as do hours, minutes and seconds.
+    let angle = |value: &str, side: &str, [positive, negative]: [&str; 2], limit: f64| {
+        let value = number(value).filter(|value| value % 100.0 < 60.0)?;
+        let degrees = Some((value / 100.0).floor() + value % 100.0 / 60.0)
+            .filter(|degrees| *degrees <= limit)?;
+        (side == positive)
+            .then_some(degrees)
+            .or((side == negative).then_some(-degrees))
+    };
+    let location = Location::from_degrees(
+        angle(place[0], place[1], ["N", "S"], 90.0)?,
+        angle(place[2], place[3], ["E", "W"], 180.0)?,
+    );
+    let time = number(time)?;
+    let time_s =
+        (time / 1e4).floor() * 3600.0 + (time / 100.0 % 100.0).floor() * 60.0 + time % 100.0;
+    let speed_mps = speed_knots.map(|knots| knots * METRES_PER_SECOND_PER_KNOT);
+    Some(Sentence {
+        time_s,
+        fix: Fix {
+            location,
+            speed_mps,
+            heading_degrees,
+        },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_checksum(body: &str) -> String {
+        format!(
+            "${body}*{:02X}\r\n",
+            body.bytes().fold(0, |sum, byte| sum ^ byte)
+        )
+    }
+
+    #[test]
+    fn rmc_and_gga_give_position_and_motion() {
+        let rmc = parse(&with_checksum(
+            "GNRMC,010203.50,A,3330.00,S,07045.00,W,36.0,270.5,011226,,,A",
+        ))
+        .unwrap();
+        assert_eq!(
+            (rmc.time_s, rmc.fix.location),
+            (3723.5, Location::from_degrees(-33.5, -70.75))
+        );
+        assert_eq!(
+            (
+                rmc.fix.speed_mps.map(|speed| (speed * 100.0).round()),
+                rmc.fix.heading_degrees
+            ),
+            (Some(1852.0), Some(270.5))
+        );
+        let gga =
+            parse("\u{feff}$GPGGA,120000,4806.00,N,01130.00,E,1,08,0.9,520.0,M,47.0,M,,").unwrap();
+        assert_eq!(
+            (gga.fix.location, gga.fix.speed_mps),
+            (Location::from_degrees(48.1, 11.5), None)
+        );
+    }
+
+    #[test]
+    fn sentences_without_a_sound_fix_are_passed_over() {
+        let good = with_checksum("GPRMC,120000,A,4806.00,N,01130.00,E,0,0,011226,,");
+        assert_eq!(parse(&good.replace("4806", "4807")), None);
+        for body in [
+            "GPRMC,120000,V,4806.00,N,01130.00,E,0,0,011226,,",
+            "GPGGA,120000,4806.00,N,01130.00,E,0,00,,,M,,M,,",
+            "GPRMC,120000,A,9106.00,N,01130.00,E,0,0,011226,,",
+            "GPRMC,NaN,A,4806.00,N,01130.00,E,0,0,011226,,",
+            "GPGSV,1,1,00",
+            "é",
+        ] {
+            assert_eq!(parse(&with_checksum(body)), None, "{body}");
+        }
+        assert!(
+            (0..good.len())
+                .filter_map(|len| parse(&good[..len]))
+                .all(|cut| cut.fix.location == parse(&good).unwrap().fix.location)
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! What a station is told to do.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use postroad_capture::Network;
+use postroad_pki::files::Tickets;
+use postroad_station::{Backend, Policy, SenderConfig};
+use postroad_wire::Location;
+
+use crate::LinkSettings;
+
+pub struct Settings {
+    pub link: LinkSettings,
+    /// Files and folders, read again whenever they change.
+    pub trust: Vec<PathBuf>,
+    pub policy: Policy,
+    pub backend: Backend,
+    pub threads: NonZeroUsize,
+    /// Frames that may wait to be verified. Beyond that the oldest are shed.
+    pub queue: NonZeroUsize,
+    /// `None` for a station that only listens.
+    pub sending: Option<Sending>,
+    pub positions: Positions,
+    /// A local socket for applications.
+    pub socket: Option<PathBuf>,
+    /// A new pcapng file for all frames sent and heard.
+    pub record: Option<PathBuf>,
+}
+
+impl Settings {
+    /// Two seconds of a full channel. Older CAMs would be stale anyway.
+    pub const DEFAULT_QUEUE: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
+
+    pub fn listening(link: LinkSettings, trust: Vec<PathBuf>) -> Self {
+        Self {
+            link,
+            trust,
+            policy: Policy::default(),
+            backend: Backend::default(),
+            threads: NonZeroUsize::MIN,
+            queue: Self::DEFAULT_QUEUE,
+            sending: None,
+            positions: Box::new(|_| None),
+            socket: None,
+            record: None,
+        }
+    }
+}
+
+pub struct Sending {
+    pub tickets: Tickets,
+    pub config: SenderConfig,
+    pub network: Network,
+    /// Between CAMs, which are sent whenever the position is known. `None` sends none.
+    pub beacon_interval: Option<Duration>,
+    /// A CAM is padded to this many bytes.
+    pub payload: usize,
+    pub pseudonym_interval: Duration,
+}
+
+/// Where the station is at a time since its start, if that is known.
+pub type Positions = Box<dyn FnMut(Duration) -> Option<Fix> + Send>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fix {
+    pub location: Location,
+    pub speed_mps: Option<f64>,
+    /// Clockwise from north.
+    pub heading_degrees: Option<f64>,
+}
+
+impl From<Location> for Fix {
+    fn from(location: Location) -> Self {
+        Self {
+            location,
+            speed_mps: Some(0.0),
+            heading_degrees: None,
+        }
+    }
+}

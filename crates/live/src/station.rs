@@ -1,0 +1,330 @@
+//! The loop that joins link, clock, Sender, Receiver and applications.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use postroad_capture::{Frame, Network, Trust, now};
+use postroad_station::{Event, Receiver, Reception};
+use postroad_threads::ThreadedExecutor;
+use postroad_wire::{Psid, Time64};
+
+use crate::applications::Applications;
+use crate::inbox::{Inbox, Work};
+use crate::link::Link;
+use crate::neighbours::Neighbours;
+use crate::recorder::Recorder;
+use crate::transmitter::Transmitter;
+use crate::trust_watch::TrustWatch;
+use crate::{Counters, Error, Fix, Line, Observer, Positions, Settings, failed};
+
+/// For the status, trust files and pseudonym changes.
+const CHORE_INTERVAL: Duration = Duration::from_millis(500);
+/// How soon a stop or a new application is noticed.
+const LONGEST_WAIT: Duration = Duration::from_millis(50);
+
+pub struct Station {
+    link: Link,
+    inbox: Arc<Inbox>,
+    receiver: Receiver,
+    executor: ThreadedExecutor,
+    trust: TrustWatch,
+    transmitter: Option<Transmitter>,
+    positions: Positions,
+    applications: Option<Applications>,
+    recorder: Option<Recorder>,
+    neighbours: Neighbours,
+    counters: Counters,
+    started: Instant,
+    /// Not yet told.
+    lines: Vec<Line>,
+    /// A lasting fault is reported once, until another comes.
+    last_fault: String,
+}
+
+impl Station {
+    /// Opens everything, and starts to queue the frames that it hears.
+    pub fn open(settings: Settings) -> Result<Self, Error> {
+        let (
+            trust,
+            Trust {
+                store, warnings, ..
+            },
+        ) = TrustWatch::load(settings.trust)?;
+        let transmitter = settings
+            .sending
+            .map(|sending| Transmitter::new(sending, now()))
+            .transpose()?;
+        let inbox = Arc::new(Inbox::new(settings.queue.get()));
+        let link = Link::open(settings.link, inbox.clone())?;
+        let listen = |path: std::path::PathBuf| {
+            Applications::open(&path, inbox.clone())
+                .map_err(failed(format_args!("cannot listen on {}", path.display())))
+        };
+        let mut lines = vec![Line::Started {
+            format: 1,
+            listen: link.address().map(|address| address.to_string()),
+        }];
+        lines.extend(warnings.iter().map(|warning| Line::Warning {
+            detail: warning.to_string(),
+        }));
+        lines.extend(transmitter.as_ref().map(Transmitter::pseudonym));
+        Ok(Self {
+            receiver: Receiver::new(store, settings.policy),
+            executor: ThreadedExecutor::new(settings.threads, settings.backend)
+                .map_err(failed("cannot start threads"))?,
+            applications: settings.socket.map(listen).transpose()?,
+            recorder: settings
+                .record
+                .as_deref()
+                .map(Recorder::create)
+                .transpose()?,
+            positions: settings.positions,
+            neighbours: Neighbours::default(),
+            counters: Counters::default(),
+            started: Instant::now(),
+            last_fault: String::new(),
+            link,
+            inbox,
+            trust,
+            transmitter,
+            lines,
+        })
+    }
+
+    /// The UDP address in use.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.link.address()
+    }
+
+    /// Runs until `stop` is set or `duration` is over. Only a recording that cannot be written
+    /// ends it early.
+    pub fn run(
+        mut self,
+        duration: Option<Duration>,
+        stop: &AtomicBool,
+        observer: &mut dyn Observer,
+    ) -> Result<Counters, Error> {
+        let mut next_chores = Instant::now();
+        while !stop.load(Ordering::Relaxed)
+            && duration.is_none_or(|duration| self.started.elapsed() < duration)
+        {
+            self.tell(observer);
+            let work = self.inbox.take(self.patience());
+            self.applications.iter_mut().for_each(Applications::accept);
+            self.work(work)?;
+            if next_chores <= Instant::now() {
+                next_chores = Instant::now() + CHORE_INTERVAL;
+                self.chores();
+                observer.status(
+                    self.started.elapsed(),
+                    &self.counters,
+                    &self.neighbours.current(),
+                );
+            }
+        }
+        self.verify_all();
+        self.receiver.finish();
+        self.verify_all();
+        self.lines.push(Line::Summary(self.counters.clone()));
+        self.tell(observer);
+        observer.status(
+            self.started.elapsed(),
+            &self.counters,
+            &self.neighbours.current(),
+        );
+        self.recorder.map(Recorder::finish).transpose()?;
+        Ok(self.counters)
+    }
+
+    fn patience(&self) -> Duration {
+        let beacon = self.transmitter.as_ref().and_then(Transmitter::next_beacon);
+        let waits = [
+            beacon.map(|at| at.saturating_duration_since(Instant::now())),
+            self.receiver.next_deadline().map(|at| at.since(now())),
+        ];
+        waits
+            .into_iter()
+            .flatten()
+            .fold(LONGEST_WAIT, Duration::min)
+    }
+
+    fn work(&mut self, work: Work) -> Result<(), Error> {
+        self.counters.shed += work.shed;
+        work.frames
+            .iter()
+            .try_for_each(|(time, frame)| self.hear(*time, frame))?;
+        // Time moves on only past frames that have been read, or waits would end before their pieces.
+        if work.is_drained {
+            self.verify_all();
+            self.receiver.advance(now());
+        }
+        self.collect_events();
+
+        let fix = (self.positions)(self.started.elapsed());
+        if let Some(cam) = self
+            .transmitter
+            .as_mut()
+            .and_then(|transmitter| transmitter.due_cam(fix, now()))
+        {
+            self.send((Psid::CAM, None, &cam), fix)?
+                .unwrap_or_else(|fault| self.warn(fault));
+        }
+        for request in work.requests {
+            let sent = self.send((request.psid, request.port, &request.payload), fix)?;
+            sent.unwrap_or_else(|fault| request.client.refuse(fault));
+        }
+        Ok(())
+    }
+
+    fn hear(&mut self, time: Time64, frame: &Frame) -> Result<(), Error> {
+        self.counters.frames_received += 1;
+        self.recorder
+            .iter_mut()
+            .try_for_each(|recorder| recorder.heard(time, frame))?;
+        if let Some(bytes) = frame.body.for_receiver() {
+            // The lowest bit of the tag remembers the network, by which the payload is read later.
+            let is_wsmp = frame
+                .network
+                .is_some_and(|header| header.network() == Network::Wsmp);
+            self.receiver.receive(
+                bytes,
+                Reception::tagged(2 * self.counters.frames_received + u64::from(is_wsmp)),
+                time,
+            );
+            self.executor.step(&mut self.receiver, time);
+        }
+        Ok(())
+    }
+
+    fn verify_all(&mut self) {
+        let time = self.receiver.time();
+        self.executor.run(&mut self.receiver, time);
+        self.collect_events();
+    }
+
+    fn collect_events(&mut self) {
+        while let Some(event) = self.receiver.poll_event() {
+            self.lines.push(match event {
+                Event::Accepted(delivery) => {
+                    self.counters.accepted += 1;
+                    self.neighbours.heard(&delivery);
+                    Line::message(&delivery, delivery.tag() % 2 == 0)
+                }
+                Event::Upgraded {
+                    tag,
+                    signer,
+                    protection,
+                } => {
+                    self.neighbours.upgraded(signer, protection);
+                    Line::Upgraded {
+                        id: tag,
+                        signer: signer.to_string(),
+                        protection: protection.name(),
+                    }
+                }
+                Event::Rejected(refusal) => {
+                    *self
+                        .counters
+                        .rejected
+                        .entry(refusal.rejection.reason().name())
+                        .or_default() += 1;
+                    Line::rejected(&refusal)
+                }
+                _ => continue,
+            });
+        }
+    }
+
+    /// The inner error is this message's alone.
+    fn send(
+        &mut self,
+        message: (Psid, Option<u16>, &[u8]),
+        fix: Option<Fix>,
+    ) -> Result<Result<(), Error>, Error> {
+        let time = now();
+        let transmitter = self
+            .transmitter
+            .as_mut()
+            .ok_or(Error::Unsendable("this station has no tickets"));
+        let signed = match transmitter
+            .and_then(|transmitter| transmitter.sign(message, fix, &mut self.receiver, time))
+        {
+            Ok(signed) => signed,
+            Err(fault) => return Ok(Err(fault)),
+        };
+        self.counters.messages_sent += 1;
+        let mut outcome = Ok(());
+        for packet in &signed.packets {
+            self.recorder.iter_mut().try_for_each(|recorder| {
+                recorder.sent(time, signed.source, signed.network, packet)
+            })?;
+            let sent = self.link.send(signed.source, signed.network, packet);
+            *if sent.is_ok() {
+                &mut self.counters.frames_sent
+            } else {
+                &mut self.counters.send_failures
+            } += 1;
+            outcome = outcome.and(sent.map_err(failed("cannot send a frame")));
+        }
+        Ok(outcome)
+    }
+
+    fn chores(&mut self) {
+        match self
+            .transmitter
+            .as_mut()
+            .map(|transmitter| transmitter.change_pseudonym_if_due(now()))
+        {
+            Some(Ok(changed)) => self.lines.extend(changed),
+            Some(Err(fault)) => self.warn(format_args!("no new pseudonym: {fault}")),
+            None => {}
+        }
+        let reloaded = self.trust.poll().map(|loaded| {
+            let trust = loaded.map_err(|fault| fault.to_string())?;
+            self.receiver
+                .set_trust(&trust.store)
+                .map(|()| trust)
+                .map_err(|fault| fault.to_string())
+        });
+        match reloaded {
+            Some(Ok(trust)) => {
+                self.lines
+                    .extend(trust.warnings.iter().map(|warning| Line::Warning {
+                        detail: warning.to_string(),
+                    }));
+                self.lines.push(Line::TrustReloaded {
+                    items: trust.items.len(),
+                });
+            }
+            Some(Err(fault)) => self.warn(format_args!(
+                "the trust configuration stays as it was: {fault}"
+            )),
+            None => {}
+        }
+    }
+
+    fn warn(&mut self, fault: impl ToString) {
+        let detail = fault.to_string();
+        // Faults that differ only in the time that they name are the same fault.
+        let kind: String = detail
+            .chars()
+            .filter(|character| !character.is_ascii_digit() && *character != '.')
+            .collect();
+        if kind != self.last_fault {
+            self.last_fault = kind;
+            self.lines.push(Line::Warning { detail });
+        }
+    }
+
+    fn tell(&mut self, observer: &mut dyn Observer) {
+        for line in self.lines.drain(..) {
+            self.counters.lines_dropped += self
+                .applications
+                .as_ref()
+                .map_or(0, |applications| applications.publish(&line));
+            observer.line(&line);
+        }
+    }
+}
