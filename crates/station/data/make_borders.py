@@ -32,7 +32,7 @@ def decode_arcs(topology: dict[str, Any]) -> list[list[Point]]:
         degrees = (unit * scale[index] + translate[index] for unit in units)
         return [wrapped(round(angle / 360 * STEPS_PER_TURN)) for angle in degrees]
 
-    return [list(zip(axis(arc, 1), axis(arc, 0))) for arc in topology["arcs"]]
+    return [list(zip(axis(arc, 1), axis(arc, 0), strict=True)) for arc in topology["arcs"]]
 
 
 def join(arcs: list[list[Point]], indices: list[int]) -> list[Point]:

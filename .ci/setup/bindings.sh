@@ -1,0 +1,5 @@
+# The C example is built with pkg-config against a generated header. The Python package gets an environment of its own.
+debian_packages cbindgen-web make pkgconf python3-venv
+export POSTROAD_VENV=$POSTROAD_TOOLS/venv
+[[ -x $POSTROAD_VENV/bin/pip ]] || python3 -m venv "$POSTROAD_VENV"
+"$POSTROAD_VENV/bin/pip" install --quiet --disable-pip-version-check distributed mypy pandas pytest ruff

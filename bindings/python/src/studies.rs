@@ -1,0 +1,140 @@
+//! Simulations, assessments and sweeps. Settings and results cross as JSON.
+
+use std::path::PathBuf;
+
+use postroad_assess::Requirements;
+use postroad_files::OutputSet;
+use postroad_model::device::Device;
+use postroad_sim::Control;
+use postroad_sim::scenario_file::{ScenarioFile, overlay};
+use postroad_sim::sweep::{self, Plan, Store, json};
+use pyo3::prelude::*;
+
+use crate::{Failure, error, interruptibly};
+
+#[pyfunction]
+pub fn simulate(
+    py: Python<'_>,
+    scenario: PathBuf,
+    settings: &str,
+    out: Option<PathBuf>,
+) -> PyResult<String> {
+    interruptibly(py, |cancel| {
+        let scenario = overlay(
+            &ScenarioFile::load(scenario)?.scenario,
+            serde_json::from_str(settings)?,
+        )?;
+        let files = out.map(OutputSet::replacing).transpose()?;
+        let mut control = Control::default();
+        control.cancel = Some(cancel);
+        let results = postroad_sim::simulate(&scenario, control)?;
+        let document = serde_json::to_string_pretty(&results)?;
+        if let Some(files) = files {
+            use postroad_report::simulate::{html, tidy_table};
+            write_report(
+                files,
+                html(&results),
+                &document,
+                tidy_table(&results).to_csv(),
+            )?;
+        }
+        Ok(document)
+    })
+}
+
+#[pyfunction]
+pub fn assess(
+    py: Python<'_>,
+    device: PathBuf,
+    requirements: PathBuf,
+    sizes: &str,
+    algorithms: Vec<String>,
+) -> PyResult<String> {
+    interruptibly(py, |_| {
+        let only = algorithms
+            .iter()
+            .map(|name| name.parse())
+            .collect::<Result<Vec<_>, _>>()?;
+        let assessment = postroad_assess::assess(
+            Device::load(device)?,
+            Requirements::load(requirements)?,
+            sizes.parse()?,
+            &only,
+        )?;
+        Ok(serde_json::to_string(&assessment)?)
+    })
+}
+
+#[pyfunction]
+pub fn plan_sweep(py: Python<'_>, sweep: &str) -> PyResult<String> {
+    py.detach(|| json::plan(sweep)).map_err(error)
+}
+
+#[pyfunction]
+pub fn plan_sweep_file(py: Python<'_>, path: PathBuf) -> PyResult<String> {
+    py.detach(|| json::plan_file(&path)).map_err(error)
+}
+
+#[pyfunction]
+pub fn pending_cells(py: Python<'_>, plan: &str, store: PathBuf) -> PyResult<Vec<String>> {
+    py.detach(|| json::pending(plan, &store)).map_err(error)
+}
+
+#[pyfunction]
+pub fn run_cell(py: Python<'_>, cell: &str) -> PyResult<String> {
+    interruptibly(py, |cancel| Ok(json::run_cell(cell, Some(cancel))?))
+}
+
+/// Runs all that the store lacks, on local cores.
+#[pyfunction]
+pub fn run_cells(
+    py: Python<'_>,
+    plan: &str,
+    store: PathBuf,
+    threads: Option<usize>,
+) -> PyResult<()> {
+    interruptibly(py, |cancel| {
+        let (plan, store): (Plan, _) = (serde_json::from_str(plan)?, Store::new(store));
+        Ok(sweep::run_locally(
+            &store.pending(&plan)?,
+            &store,
+            threads,
+            Some(cancel),
+            &|_| {},
+        )?)
+    })
+}
+
+#[pyfunction]
+pub fn save_run(py: Python<'_>, finished: &str, store: PathBuf) -> PyResult<()> {
+    py.detach(|| json::save(finished, &store)).map_err(error)
+}
+
+/// Writes the table and the report into `out`.
+#[pyfunction]
+pub fn collect_sweep(py: Python<'_>, plan: &str, store: PathBuf, out: PathBuf) -> PyResult<String> {
+    interruptibly(py, |_| {
+        use postroad_report::sweep::{html, tidy_table};
+        let collected = sweep::collect(&serde_json::from_str(plan)?, &Store::new(store))?;
+        let document = serde_json::to_string_pretty(&collected)?;
+        write_report(
+            OutputSet::replacing(out)?,
+            html(&collected),
+            &document,
+            tidy_table(&collected).to_csv(),
+        )?;
+        Ok(document)
+    })
+}
+
+fn write_report(
+    mut files: OutputSet,
+    html: String,
+    json: &str,
+    csv: String,
+) -> Result<(), Failure> {
+    files.add("report.html", html)?;
+    files.add("results.json", json)?;
+    files.add("results.csv", csv)?;
+    Ok(files.commit()?)
+}
