@@ -117,8 +117,6 @@ pub fn run(
     mut starting: impl FnMut(Pair),
 ) -> Result<Results, Error> {
     settings.check()?;
-    // The generator takes many milliseconds to seed itself, which no handshake should be charged.
-    postroad_crypto::random_bytes(&mut [0]);
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let sides_here = if settings.server.is_some() { 1 } else { 2 };
     let threads = settings.threads.unwrap_or(processors / sides_here).max(1);

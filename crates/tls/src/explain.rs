@@ -1,6 +1,7 @@
 //! Turns the errors of rustls and of sockets into a cause and a mend.
 
 use std::io;
+use std::net::IpAddr;
 
 use rustls::pki_types::UnixTime;
 use rustls::{AlertDescription, CertificateError, Error as TlsError, PeerIncompatible};
@@ -186,10 +187,12 @@ impl Explainer {
     }
 }
 
-/// The verifier reports names as `DnsName("example.org")` and `IpAddress(::1)`.
-fn bare_name(name: &str) -> &str {
+/// The verifier reports names as `DnsName("example.org")` and `IpAddress(0::1)`.
+fn bare_name(name: &str) -> String {
     let inner = name
         .split_once('(')
         .and_then(|(_, rest)| rest.strip_suffix(')'));
-    inner.unwrap_or(name).trim_matches('"')
+    let bare = inner.unwrap_or(name).trim_matches('"');
+    bare.parse::<IpAddr>()
+        .map_or(bare.into(), |address| address.to_string())
 }

@@ -15,6 +15,8 @@ use crate::{KeyExchange, Policy};
 
 /// A provider with only what `policy` allows, so that nothing else can be offered or accepted.
 pub(crate) fn for_policy(policy: &Policy) -> Arc<CryptoProvider> {
+    // The generator takes many milliseconds to seed itself, which the first handshake would pay.
+    postroad_crypto::random_bytes(&mut [0]);
     Arc::new(CryptoProvider {
         kx_groups: policy.usable_key_exchanges().map(group).collect(),
         signature_verification_algorithms: verification::algorithms(policy.require_post_quantum),

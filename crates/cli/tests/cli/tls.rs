@@ -83,7 +83,7 @@ fn a_refusal_exits_with_1_and_names_its_cause() {
             "",
             "--name rsu.example",
             "wrong-name",
-            "not for rsu.example",
+            " ::1, not for rsu.example",
         ),
         ("", "--trust other/root.pem", "untrusted", "untrusted"),
         ("--cert tls/old.pem", "", "expired", "expired at 2020-01-02"),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{Axis, Band, BarChart, Cell, Page, Table, number};
 
-/// Below this share of the time, a server was not what limited the rate.
+/// Below this share of the time, a server or a link was not what limited the rate.
 const SATURATED: f64 = 0.8;
 /// Fewer handshakes than this have no 99th percentile but their maximum.
 const FEW_HANDSHAKES: u64 = 100;
@@ -100,10 +100,13 @@ pub fn remarks(results: &Results) -> Vec<String> {
             ));
         }
     }
-    let least_busy = (results.rows.iter()).min_by(|a, b| a.server_busy.total_cmp(&b.server_busy));
-    if let Some(row) = least_busy.filter(|row| row.server_busy < SATURATED)
-        && !results.link.is_limited()
-    {
+    let fills_link = |row: &Row| {
+        let mbit_s = row.handshakes_per_s * row.server_bytes.unwrap_or(0) as f64 * 8e-6;
+        (results.link.bandwidth_mbit_s).is_some_and(|limit| mbit_s >= SATURATED * limit)
+    };
+    let unexplained = results.rows.iter().filter(|row| !fills_link(row));
+    let least_busy = unexplained.min_by(|a, b| a.server_busy.total_cmp(&b.server_busy));
+    if let Some(row) = least_busy.filter(|row| row.server_busy < SATURATED) {
         remarks.push(format!(
             "The server ran for as little as {} of the time, so the clients, the network or other programs set the rate. Compare its CPU column instead.",
             number::percent(row.server_busy, 0)

@@ -24,11 +24,7 @@ impl Link {
     const BANDWIDTH_MBIT_S: RangeInclusive<f64> = 0.01..=1e6;
     const DELAY_MS: RangeInclusive<f64> = 0.0..=5000.0;
 
-    pub fn is_limited(&self) -> bool {
-        *self != Self::default()
-    }
-
-    pub fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let within = |what: &str, value: f64, range: RangeInclusive<f64>, unit: &str| {
             let (least, most) = (range.start(), range.end());
             range.contains(&value).then_some(()).ok_or_else(|| {

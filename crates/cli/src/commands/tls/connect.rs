@@ -84,9 +84,10 @@ fn exchange(stream: &mut Stream, text: &str) -> io::Result<String> {
 
 /// A server judges our certificate after our handshake has ended, so this waits for its word.
 fn say_farewell(stream: &mut Stream) -> io::Result<()> {
+    // Many servers just hang up, and some say nothing.
+    let is_silence = |cause| matches!(cause, Cause::Network | Cause::TimedOut);
     match stream.close().and_then(|()| stream.read(&mut [0])) {
-        // Many servers just hang up.
-        Err(error) if stream.failure(&error).cause != Cause::Network => Err(error),
+        Err(error) if !is_silence(stream.failure(&error).cause) => Err(error),
         _ => Ok(()),
     }
 }
