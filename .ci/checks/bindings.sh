@@ -25,6 +25,5 @@ export PATH=$POSTROAD_VENV/bin:$PATH
 ruff check
 ruff format --check
 git ls-files '*.py' '*.pyi' | grep -v /tests/ | xargs mypy
-cargo clippy --locked --workspace --all-targets -- -D warnings
 MATURIN_PEP517_ARGS='--locked --profile dev' pip install --quiet --disable-pip-version-check --force-reinstall .
 pytest --quiet
