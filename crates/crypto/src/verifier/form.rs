@@ -66,7 +66,7 @@ impl Preparation {
     /// `None` for the algorithms whose libraries already keep all that can be kept.
     pub(super) fn of(algorithm: SignatureAlgorithm) -> Option<Self> {
         if algorithm == SignatureAlgorithm::EcdsaP256 {
-            // A table costs about one library verification more than it saves at once, and many keys are heard only once.
+            // A table costs about two library verifications. Many keys are heard only once, and one heard twice usually stays.
             return Some(Self {
                 at_use: 2,
                 bytes: p256::PreparedKey::MEMORY_BYTES,
