@@ -180,6 +180,20 @@ fn a_trace_as_a_spreadsheet_saves_it_gives_the_same_results() {
 }
 
 #[test]
+fn a_suite_gets_no_verdict_where_classical_fails_too() {
+    let run = Sandbox::new()
+        .run(&format!(
+            "{SMALL} --suite classical,partial:ml-dsa-44 --loss 1"
+        ))
+        .exits(0);
+    assert!(
+        run.stdout.contains("No verdict:   partial:ml-dsa-44"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
 fn a_capacity_search_and_forgers_have_their_tables() {
     let sandbox = Sandbox::new();
     let run = sandbox.run("simulate --raw-frames 2x1400 --scenario line --duration 0.3 --min-delivery 0 --max-busy 0.2 --max-vehicles 64").exits(0);

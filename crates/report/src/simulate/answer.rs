@@ -11,6 +11,8 @@ use crate::{Element, Page};
 
 /// The longest of the latency budgets, that of basic safety messages.
 const LATENCY_LIMIT_MS: f64 = 100.0;
+/// Doing no worse than classical means nothing where classical hardly gets through either.
+const LEAST_DELIVERY_TO_JUDGE: f64 = 0.25;
 const RULES: &str = "“Does not fit”: over 10% of messages are never sent, delivery is more than 20 points below \
     classical's, the channel is busier than the congestion control's target, or over 5% of messages take more than \
     100 ms. “Strained”: over 1% are never sent, delivery is more than 5 points below classical's, or fewer than four in \
@@ -23,7 +25,7 @@ const RULES: &str = "“Does not fit”: over 10% of messages are never sent, de
 #[non_exhaustive]
 pub struct Answer {
     pub suite: String,
-    /// `None` if no message had a receiver nearby.
+    /// `None` if too little got through to judge.
     pub verdict: Option<Verdict>,
     /// Continues after the suite's name.
     pub sentence: String,
@@ -99,13 +101,17 @@ fn answer(result: &SuiteResult, results: &Results) -> Answer {
             None => format!(" and keeps the channel {busy} busy"),
         };
     let faults = faults(result, delivery, results);
+    let has_evidence = delivery >= LEAST_DELIVERY_TO_JUDGE && result.protected_ratio != Some(0.0);
     let verdict = match faults.first() {
-        None if is_post_quantum(result) => Verdict::Fits,
-        None => Verdict::Baseline,
-        Some(&(verdict, _)) => verdict,
+        Some(&(verdict, _)) => Some(verdict),
+        None if is_post_quantum(result) => has_evidence.then_some(Verdict::Fits),
+        None => Some(Verdict::Baseline),
     };
     match (faults.first(), result.time_to_pq_near_ms.p95) {
         (Some((_, fault)), _) => sentence += &format!(", but {fault}"),
+        (None, _) if verdict.is_none() => {
+            sentence += "; too little gets through in this scenario to judge it"
+        }
         (None, Some(ms)) if is_post_quantum(result) => {
             let near = short(results.scenario.measure.near_m);
             let when = if ms == 0.0 {
@@ -119,7 +125,7 @@ fn answer(result: &SuiteResult, results: &Results) -> Answer {
     }
     Answer {
         suite: result.suite.clone(),
-        verdict: Some(verdict),
+        verdict,
         sentence: sentence + ".",
     }
 }
