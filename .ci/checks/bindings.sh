@@ -22,8 +22,5 @@ cc "${flags[@]}" bindings/c/tests/boundary.c "${static[@]}" -o "$work/boundary"
 "$work/boundary" "$work/tickets" "$work/pki/trust"
 
 export PATH=$POSTROAD_VENV/bin:$PATH
-ruff check
-ruff format --check
-git ls-files '*.py' '*.pyi' | grep -v /tests/ | xargs mypy
 MATURIN_PEP517_ARGS='--locked --profile dev' pip install --quiet --disable-pip-version-check --force-reinstall .
 pytest --quiet

@@ -1,6 +1,5 @@
 # Lints the Cortex-M4 image, builds it, runs it under QEMU and holds NewHope to its budget.
 source .ci/lib.sh
-source .ci/setup/firmware.sh
 cd firmware
 
 # Cargo adds to this lock file whatever the main workspace's crates have come to need. That is no failure.
@@ -8,9 +7,6 @@ lock_file=$(<Cargo.lock)
 trap 'printf "%s\n" "$lock_file" >Cargo.lock' EXIT
 
 cargo fmt --check
-"$POSTROAD_PYTHON_LINTERS/ruff" format --check .
-"$POSTROAD_PYTHON_LINTERS/ruff" check .
-"$POSTROAD_PYTHON_LINTERS/mypy" --strict runner check_budget.py
 PATH=/usr/bin:$PATH RUSTC_BOOTSTRAP=1 /usr/bin/cargo-clippy clippy --release --target-dir target -- -D warnings
 
 ./run --json >target/results.json

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use postroad_capture::now;
 use postroad_pki::Hierarchy;
 use postroad_pki::files::{Passphrase, PkiFolder, Role, TicketWriter};
-use postroad_pki::settings::{Settings, Spelt};
+use postroad_pki::settings::Settings;
 use pyo3::prelude::*;
 
 use crate::{error, interruptibly};
@@ -25,7 +25,7 @@ pub fn create_pki(
             .map(Settings::read)
             .transpose()?
             .unwrap_or_default();
-        settings.suite = Some(Spelt(suite.parse()?));
+        settings.suite = Some(suite.parse()?);
         settings.check()?;
         let files = PkiFolder::reserve(&folder)?;
         let hierarchy = Hierarchy::generate(&settings, now())?;

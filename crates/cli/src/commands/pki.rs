@@ -22,7 +22,7 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    Init(init::Args),
+    Init(Box<init::Args>),
     Ticket(ticket::Args),
     Revoke(revoke::Args),
     List(list::Args),
@@ -37,7 +37,7 @@ enum Command {
 
 pub fn run(args: Args) -> Outcome {
     match *args.command {
-        Command::Init(args) => init::run(args),
+        Command::Init(args) => init::run(*args),
         Command::Ticket(args) => ticket::run(args),
         Command::Revoke(args) => revoke::run(args),
         Command::List(args) => list::run(args),

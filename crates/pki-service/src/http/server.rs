@@ -229,7 +229,10 @@ fn read_request(connection: &mut Connection) -> Result<(Request, bool), Option<R
     ))
 }
 
-fn parse_head(bytes: &[u8]) -> io::Result<Option<(usize, (String, String, Framing))>> {
+/// Method, path and framing.
+type Head = (String, String, Framing);
+
+fn parse_head(bytes: &[u8]) -> io::Result<Option<(usize, Head)>> {
     let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
     let mut head = httparse::Request::new(&mut headers);
     let httparse::Status::Complete(len) = head.parse(bytes).map_err(malformed)? else {

@@ -76,7 +76,7 @@ fn a_list_is_applied_as_trust_and_only_checked_as_input() {
     let list = pki
         .root
         .etsi_crl(
-            &[pki.authorisation.certificate.clone()],
+            std::slice::from_ref(&pki.authorisation.certificate),
             Edition::new(start(), 1),
         )
         .unwrap();

@@ -43,7 +43,7 @@ fn a_station_waits_for_a_frame_that_it_hears() {
     assert_eq!(frames[0].1, [(1, Ok(()))]);
     assert_eq!(frames[1].1, [(0, Ok(()))]);
     let backoff = frames[1].0 - frames[0].0 - (1384 + 110) * MICROSECOND;
-    assert!(backoff % (13 * MICROSECOND) == 0 && backoff <= 15 * 13 * MICROSECOND);
+    assert!(backoff.is_multiple_of(13 * MICROSECOND) && backoff <= 15 * 13 * MICROSECOND);
 }
 
 #[test]
