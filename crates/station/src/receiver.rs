@@ -13,6 +13,7 @@ mod pieces;
 mod policy;
 mod queues;
 mod replay;
+mod signers;
 mod verdict;
 
 use postroad_wire::Time64;

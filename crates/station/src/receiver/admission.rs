@@ -1,24 +1,24 @@
 //! The checks that need no signature, cheapest first: decoding, freshness, signer, replay,
 //! permissions and region. A message that passes them becomes a job.
 
-use alloc::{boxed::Box, sync::Arc};
+use alloc::boxed::Box;
 
 use postroad_wire::trailer::{ObjectKind, Trailer};
 use postroad_wire::{
-    Certificate, Content, HashAlgorithm, HashedId8, Ieee1609Dot2Data, InnerData, Location,
-    SignedData, Signer, geonet,
+    Content, HashedId8, Ieee1609Dot2Data, InnerData, Location, SignedData, Signer, geonet,
 };
 
 use super::Receiver;
 use super::freshness::{self, Lifetime};
 use super::messages::{Arrival, CoSignature, Message, Retry, Stage};
 use super::queues::{Claim, Purpose};
-use crate::event::{Event, PayloadKind, Refusal, SignatureState};
+use crate::event::{Event, PayloadKind, Refusal};
 use crate::hints::Need;
+use crate::job::Checked;
 use crate::region;
 use crate::rejection::{Occasion, Rejection};
 use crate::signing;
-use crate::trust::{Handle, Identity, Origin};
+use crate::trust::Identity;
 
 /// What a message takes in the tables, besides its bytes.
 const MESSAGE_COST: usize = size_of::<Message>() + 256;
@@ -186,7 +186,7 @@ impl Receiver {
             .messages += 1;
         self.messages.admit(message);
         if !key.could_have_signed(signed) {
-            self.signature_checked(serial, crate::job::Checked::Invalid);
+            self.signature_checked(serial, Checked::Invalid);
             return Ok(());
         }
         let input = signing::double_hash_input(key.algorithm(), &data_hash, &identity.hash);
@@ -271,126 +271,6 @@ impl Receiver {
             }
             _ => Ok(()),
         }
-    }
-
-    /// The next candidate for a message's signer, and whether there are more.
-    pub(super) fn find_signer(
-        &mut self,
-        signed: &SignedData<'_>,
-        tried: usize,
-    ) -> Result<(Handle, bool), Rejection> {
-        if let Some(certificate) = signed.header.requested_certificate {
-            // It is only an offer: a bad one says nothing about the message.
-            if let Ok((_, id)) = self.learn(certificate) {
-                self.hints
-                    .exact_offer(id)
-                    .into_iter()
-                    .for_each(|offer| offer.certificate_wanted = false);
-            }
-        }
-        match signed.signer {
-            Signer::Digest(id) => {
-                let mut candidates = self.trust.table.candidates(id).skip(tried);
-                Ok((
-                    candidates.next().ok_or(Rejection::UnknownSigner(id))?,
-                    candidates.next().is_some(),
-                ))
-            }
-            Signer::Certificates(chain) => {
-                chain
-                    .iter()
-                    .skip(1)
-                    .try_for_each(|issuer| self.learn(issuer).map(drop))?;
-                Ok((self.learn(chain.first())?.0, false))
-            }
-            Signer::SelfSigned => Err(Rejection::Unsupported(
-                "the message names no certificate as its signer",
-            )),
-        }
-    }
-
-    /// Finds a certificate by its bytes, or adds it as a stranger's.
-    fn learn(&mut self, encoded: &[u8]) -> Result<(Handle, HashedId8), Rejection> {
-        // Most are sent in canonical form under SHA-256, and so are found without being parsed.
-        let hash = signing::hash(HashAlgorithm::Sha256, &[encoded]);
-        let id = HashedId8::from_hash(&hash);
-        if let Some(handle) = (*hash)
-            .try_into()
-            .ok()
-            .and_then(|fingerprint| self.trust.table.find(id, fingerprint))
-        {
-            return Ok((handle, id));
-        }
-        let identity = Arc::new(Identity::new(Certificate::decode(encoded)?));
-        let id = identity.id;
-        let handle = self.trust.table.insert(identity, Origin::Heard);
-        self.neighbours.meet(handle, &self.trust, self.clock.now());
-        Ok((handle, id))
-    }
-
-    fn hear_requests(&mut self, signed: &SignedData<'_>) {
-        for id in signed.header.requests() {
-            self.hints
-                .offer(id)
-                .into_iter()
-                .for_each(|offer| offer.certificate_wanted = true);
-        }
-    }
-
-    pub(super) fn note_missing_issuer(&mut self, rejection: &Rejection) {
-        if let Rejection::UnknownIssuer { issuer, .. } = rejection {
-            self.hints.need(Need::Certificate(*issuer));
-        }
-    }
-
-    /// Takes the answer for a message's own signature.
-    pub(super) fn signature_checked(
-        &mut self,
-        serial: super::messages::Serial,
-        result: crate::job::Checked,
-    ) {
-        use crate::job::Checked;
-        let Some(mut message) = self.messages.take(serial) else {
-            return;
-        };
-        let verdict = match core::mem::replace(&mut message.stage, Stage::Chain) {
-            Stage::Signature { verdict } => verdict.map(|rejection| *rejection),
-            _ => None,
-        };
-        let retry = message.retry.take();
-        let (failure, signature) = match (result, verdict.is_some(), retry) {
-            (Checked::Valid, false, _) => return self.evaluate(message),
-            (Checked::Invalid, _, Some(retry)) => {
-                self.release(&message);
-                self.receive_message(
-                    &retry.frame,
-                    Arrival {
-                        tried: retry.arrival.tried + 1,
-                        ..retry.arrival
-                    },
-                );
-                return;
-            }
-            (Checked::Valid, ..) => (None, SignatureState::Valid),
-            (Checked::Invalid, ..) => (
-                Some(Rejection::BadSignature {
-                    signer: message.signer_id,
-                }),
-                SignatureState::Invalid,
-            ),
-            (Checked::Unsupported, ..) => (
-                Some(Rejection::Unsupported(
-                    "this receiver cannot verify the signature's algorithm",
-                )),
-                SignatureState::Unchecked,
-            ),
-            (Checked::Shed, ..) => (None, SignatureState::Unchecked),
-        };
-        self.reject(
-            &message,
-            verdict.or(failure).unwrap_or(Rejection::Overloaded),
-            signature,
-        );
     }
 }
 

@@ -1,19 +1,65 @@
-//! From a valid signature to a verdict: chain, required protection, waiting and delivery.
+//! From a checked signature to a verdict: chain, required protection, waiting and delivery.
 
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 
 use super::Receiver;
 use super::admission::Stop;
-use super::messages::{CoSignature, Message, Serial, Stage};
+use super::messages::{Arrival, CoSignature, Message, Serial, Stage};
 use super::neighbours::Rank;
 use super::queues::{Claim, Purpose};
 use crate::event::{Delivery, Event, SignatureState};
+use crate::job::Checked;
 use crate::rejection::{Holder, Inconsistency, Occasion, Rejection};
 use crate::suite::Protection;
 use crate::time::microseconds;
 use crate::trust::{Chain, Cutover, Halt, Handle, LinkCheck, check_validity, signature_protection};
 
 impl Receiver {
+    /// Takes the answer for a message's own signature.
+    pub(super) fn signature_checked(&mut self, serial: Serial, result: Checked) {
+        let Some(mut message) = self.messages.take(serial) else {
+            return;
+        };
+        let verdict = match core::mem::replace(&mut message.stage, Stage::Chain) {
+            Stage::Signature { verdict } => verdict.map(|rejection| *rejection),
+            _ => None,
+        };
+        let retry = message.retry.take();
+        let (failure, signature) = match (result, verdict.is_some(), retry) {
+            (Checked::Valid, false, _) => return self.evaluate(message),
+            (Checked::Invalid, _, Some(retry)) => {
+                self.release(&message);
+                self.receive_message(
+                    &retry.frame,
+                    Arrival {
+                        tried: retry.arrival.tried + 1,
+                        ..retry.arrival
+                    },
+                );
+                return;
+            }
+            (Checked::Valid, ..) => (None, SignatureState::Valid),
+            (Checked::Invalid, ..) => (
+                Some(Rejection::BadSignature {
+                    signer: message.signer_id,
+                }),
+                SignatureState::Invalid,
+            ),
+            (Checked::Unsupported, ..) => (
+                Some(Rejection::Unsupported(
+                    "this receiver cannot verify the signature's algorithm",
+                )),
+                SignatureState::Unchecked,
+            ),
+            (Checked::Shed, ..) => (None, SignatureState::Unchecked),
+        };
+        self.reject(
+            &message,
+            verdict.or(failure).unwrap_or(Rejection::Overloaded),
+            signature,
+        );
+    }
+
     /// Takes a message whose signature has verified as far as it can go now. It is called again
     /// whenever something that the message waits for has happened.
     pub(super) fn evaluate(&mut self, mut message: Box<Message>) {
