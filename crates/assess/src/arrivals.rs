@@ -37,7 +37,7 @@ impl ArrivalRates {
     };
 
     const MOST_STEPS: f64 = 1000.0;
-    const USUAL_STEPS: f64 = 20.0;
+    const USUAL_STEPS: f64 = 50.0;
 
     pub fn rates(self) -> impl Iterator<Item = f64> {
         // The allowance keeps the last rate where decimal steps do not add up exactly.

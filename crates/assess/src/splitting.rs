@@ -40,6 +40,8 @@ pub struct SplitMode {
 pub struct Load {
     /// For a message without the ticket.
     pub frames_per_message: usize,
+    /// An attestation goes out one piece a message, so a newcomer waits for this many.
+    pub messages_per_attestation: usize,
     pub frames_per_s: f64,
     /// Secured messages and trailers, without network and link headers.
     pub bytes_per_s: f64,
@@ -235,6 +237,7 @@ impl<'a> Channel<'a> {
         };
         Load {
             frames_per_message: usual.count,
+            messages_per_attestation: pieces,
             frames_per_s: per_s(|frames| frames.count as f64),
             bytes_per_s: per_s(|frames| frames.bytes as f64),
             duty_cycle: per_s(|frames| frames.airtime_us as f64) / 1e6,

@@ -79,6 +79,11 @@ fn premises(assessment: &Assessment) -> Vec<String> {
     ]
 }
 
+/// For charts and wide tables, where the paper's longest names would not fit.
+fn short_name(name: &str) -> &str {
+    name.trim_end_matches("-SHAKE256-simple")
+}
+
 fn cores(count: u32) -> String {
     if count == 1 {
         "1 core".to_owned()

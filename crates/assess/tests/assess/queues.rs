@@ -94,7 +94,7 @@ fn ranges_of_arrival_rates() {
     assert_eq!(rates("7").unwrap(), [7.0]);
     assert_eq!(rates("1:3").unwrap(), [1.0, 2.0, 3.0]);
     assert_eq!(rates("0.1:0.3:0.1").unwrap(), [0.1, 0.2, 0.3]);
-    assert_eq!(rates("0:5000").unwrap().len(), 21);
+    assert_eq!(rates("0:5000").unwrap().len(), 51);
     for bad in [
         "", "1-14", "5:1", "-1:5", "1:5:0", "nan", "1:inf", "0:1e9:1", "1:2:3:4",
     ] {

@@ -4,6 +4,7 @@ use postroad_assess::{Assessment, Curve, Finding, Point};
 use postroad_model::device::Operation;
 use postroad_model::transmission::RADIOS;
 
+use super::short_name;
 use super::verdicts::is_signature;
 use crate::{Axis, BarChart, LineChart, Series};
 
@@ -44,7 +45,7 @@ pub(super) fn transmission(assessment: &Assessment) -> Option<BarChart> {
     let findings = drawn(assessment, |_| true);
     for name in findings.iter().map(|finding| finding.candidate.name) {
         chart.row(
-            name,
+            short_name(name),
             assessment
                 .transmission
                 .iter()
@@ -130,7 +131,7 @@ pub(super) fn duty_cycles(assessment: &Assessment) -> Option<BarChart> {
                 .load
         };
         chart.row(
-            finding.candidate.name,
+            short_name(finding.candidate.name),
             MODES.map(|mode| load(mode).map_or(f64::NAN, |load| load.duty_cycle)),
         );
     }

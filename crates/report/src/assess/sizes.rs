@@ -124,7 +124,7 @@ pub(super) fn shares(assessment: &Assessment, ratio: fn(Share) -> f64) -> Table 
                 .band((share.of_frame > 1.0).then_some(Band::Bad))
         };
         table.row(
-            [Cell::text(shares.signature)]
+            [Cell::text(super::short_name(shares.signature))]
                 .into_iter()
                 .chain(shares.messages.map(cell)),
         );
@@ -162,6 +162,7 @@ pub(super) fn splitting(assessment: &Assessment) -> Table {
         "mode",
         "largest_object_bytes",
         "frames_per_message",
+        "messages_per_attestation",
         "frames_per_s",
         "bytes_per_s",
         "duty_cycle",
@@ -184,6 +185,7 @@ pub(super) fn splitting(assessment: &Assessment) -> Table {
             row.extend(mode.load.iter().flat_map(|load| {
                 [
                     load.frames_per_message.into(),
+                    load.messages_per_attestation.into(),
                     Cell::from(load.frames_per_s)
                         .band(within(load.frames_per_s, traffic.frames_per_s)),
                     load.bytes_per_s.into(),

@@ -151,7 +151,7 @@ pub(super) fn reasons_in_lines(assessment: &Assessment) -> Vec<String> {
         .map(|finding| finding.candidate.name.len())
         .max()
         .unwrap_or(0);
-    let mut lines = Vec::new();
+    let mut lines = vec!["Reasons and margins, in one frame:".to_owned()];
     for finding in &assessment.results {
         let checks = deciding(&finding.judgement)
             .into_iter()
@@ -170,6 +170,9 @@ pub(super) fn reasons_in_lines(assessment: &Assessment) -> Vec<String> {
             };
             lines.push(format!("{name:width$}  {status:7}  {text}"));
         }
+    }
+    if lines.len() == 1 {
+        lines.push("every requirement is met".to_owned());
     }
     lines
 }
