@@ -11,7 +11,7 @@ use crate::scenario::Scenario;
 
 /// Host time for one frame at one vehicle: in the radio model, and in the Receiver.
 const RADIO_US: f64 = 0.15;
-const RECEIVER_US: f64 = 5.0;
+const RECEIVER_US: f64 = 8.0;
 /// The stretches of road over which, with the default channel, a frame interferes and is decoded.
 const INTERFERING_M: f64 = 5500.0;
 const DECODED_M: f64 = 650.0;
