@@ -21,6 +21,7 @@ mod region;
 pub mod rejection;
 mod sender;
 pub mod signing;
+mod slots;
 mod split;
 mod suite;
 mod time;

@@ -22,13 +22,14 @@ pub(crate) use chain::Cutover;
 pub(crate) use identity::{Fingerprint, Identity, check_validity};
 pub(crate) use links::LinkCheck;
 pub use load::{Finding, Material};
-pub(crate) use table::{Handle, Link, Origin};
+pub(crate) use table::{Link, Origin};
 pub(crate) use walk::Halt;
 
 use crate::executor::verify_once;
 use crate::job::Checked;
 use crate::key::Key;
 use crate::rejection::{Gap, Occasion, Rejection};
+pub(crate) use crate::slots::Handle;
 use crate::suite::Protection;
 
 /// Certificates, attestations and lists from local configuration.

@@ -1,6 +1,6 @@
 //! What the receiver keeps about each certificate in use around it, and which one goes first.
 
-use alloc::{boxed::Box, collections::BTreeMap, collections::VecDeque};
+use alloc::{collections::BTreeMap, collections::VecDeque};
 
 use postroad_wire::Time64;
 
@@ -8,6 +8,7 @@ use super::freshness::Lifetime;
 use super::policy::Policy;
 use super::replay::{Floor, RECORD_COST, ReplayLog};
 use crate::region::Cell;
+use crate::slots::Slots;
 use crate::suite::Protection;
 use crate::time::{Instant, SECOND};
 use crate::trust::{Fingerprint, Handle, Origin, TrustStore};
@@ -19,7 +20,7 @@ const ASSURED_RECORDS: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Neighbours {
-    entries: BTreeMap<Handle, Box<Neighbour>>,
+    entries: Slots<Neighbour>,
     max_count: usize,
     max_bytes: usize,
     bytes: usize,
@@ -71,7 +72,7 @@ impl Neighbour {
 impl Neighbours {
     pub fn new(policy: &Policy) -> Self {
         Self {
-            entries: BTreeMap::new(),
+            entries: Slots::default(),
             max_count: policy.max_signers,
             max_bytes: 2 * policy.eighth(),
             bytes: 0,
@@ -87,22 +88,20 @@ impl Neighbours {
     }
 
     pub fn get(&self, handle: Handle) -> Option<&Neighbour> {
-        self.entries.get(&handle).map(|neighbour| &**neighbour)
+        self.entries.get(handle)
     }
 
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut Neighbour> {
-        self.entries
-            .get_mut(&handle)
-            .map(|neighbour| &mut **neighbour)
+        self.entries.get_mut(handle)
     }
 
     /// The entry of a certificate in the store, made if it is new.
     pub fn meet(&mut self, handle: Handle, trust: &TrustStore, now: Instant) -> &mut Neighbour {
-        self.entries.entry(handle).or_insert_with(|| {
+        self.entries.get_or_insert_with(handle, || {
             let identity = trust.table.get(handle).map(|node| &node.identity);
             let charged = identity.map_or(0, |identity| identity.memory());
             self.bytes += charged;
-            Box::new(Neighbour {
+            Neighbour {
                 rank: Rank::Stranger,
                 heard: now,
                 charged,
@@ -113,13 +112,13 @@ impl Neighbours {
                 inside: None,
                 announced: Protection::Classical,
                 attestation: Pursuit::default(),
-            })
+            }
         })
     }
 
     /// Notes a sign of life that no stranger could fake, and says whether it is the first.
     pub fn promote(&mut self, handle: Handle, rank: Rank, now: Instant) -> bool {
-        let Some(neighbour) = self.entries.get_mut(&handle) else {
+        let Some(neighbour) = self.entries.get_mut(handle) else {
             return false;
         };
         let was_stranger = neighbour.is_stranger();
@@ -134,7 +133,7 @@ impl Neighbours {
     pub fn charge(&mut self, handle: Handle, bytes: usize) {
         if let Some(neighbour) = self
             .entries
-            .get_mut(&handle)
+            .get_mut(handle)
             .filter(|neighbour| !neighbour.is_stranger())
         {
             neighbour.charged += bytes;
@@ -150,7 +149,7 @@ impl Neighbours {
         lifetime: Lifetime,
         pieces: u32,
     ) {
-        let Some(neighbour) = self.entries.get_mut(&handle) else {
+        let Some(neighbour) = self.entries.get_mut(handle) else {
             return;
         };
         let before = neighbour.replay.len();
@@ -169,8 +168,9 @@ impl Neighbours {
             let idle = self.entries.iter().filter(|(_, neighbour)| {
                 neighbour.messages == 0 && (any_may_go || neighbour.is_stranger())
             });
-            match idle.min_by_key(|(_, neighbour)| (neighbour.rank, neighbour.heard)) {
-                Some((&handle, _)) => self.evict(handle, trust),
+            match idle.min_by_key(|(handle, neighbour)| (neighbour.rank, neighbour.heard, *handle))
+            {
+                Some((handle, _)) => self.evict(handle, trust),
                 None => return,
             }
         }
@@ -179,14 +179,14 @@ impl Neighbours {
     /// Drops stale replay records, and tickets that have fallen silent.
     pub fn expire(&mut self, trust: &mut TrustStore, now: Instant, time: Time64) {
         let mut silent = alloc::vec::Vec::new();
-        for (handle, neighbour) in &mut self.entries {
+        for (handle, neighbour) in self.entries.iter_mut() {
             self.records -= neighbour.replay.len();
             neighbour.replay.expire(time);
             self.records += neighbour.replay.len();
             let is_needed = neighbour.rank == Rank::Authority
                 || neighbour.messages + neighbour.replay.len() > 0;
             if !is_needed && now - neighbour.heard > IDLE_LIFETIME {
-                silent.push(*handle);
+                silent.push(handle);
             }
         }
         silent
@@ -203,7 +203,7 @@ impl Neighbours {
     }
 
     fn evict(&mut self, handle: Handle, trust: &mut TrustStore) {
-        let Some(neighbour) = self.entries.remove(&handle) else {
+        let Some(neighbour) = self.entries.remove(handle) else {
             return;
         };
         self.bytes -= neighbour.charged;

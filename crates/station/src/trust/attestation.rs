@@ -7,9 +7,10 @@ use postroad_wire::attestation::Attestation;
 use super::TrustStore;
 use super::chain::{Chain, Cutover};
 use super::identity::Fingerprint;
-use super::table::{Attested, Handle};
+use super::table::Attested;
 use crate::key::Key;
 use crate::signing;
+use crate::slots::Handle;
 
 /// Only authorities with a post-quantum chain add to these, so the cap is never met in practice.
 const MAX_CUTOVERS: usize = 4096;

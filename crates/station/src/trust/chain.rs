@@ -6,9 +6,9 @@ use postroad_wire::attestation::{KemKey, RequiredFrom};
 use postroad_wire::{Certificate, HashedId8, Region, Time64, ToBeSignedCertificate};
 
 use super::identity::Identity;
-use super::table::Handle;
 use crate::key::Key;
 use crate::rejection::{Gap, Inconsistency};
+use crate::slots::Handle;
 use crate::suite::Protection;
 
 /// A certificate whose chain has verified. Each one's validity lies within its issuer's.

@@ -7,12 +7,13 @@ use postroad_wire::{KeyIndicator, MAX_CHAIN_LEN, Signature};
 
 use super::TrustStore;
 use super::identity::Identity;
-use super::table::{Handle, Link};
+use super::table::Link;
 use super::walk::Halt;
 use crate::job::Checked;
 use crate::key::{Key, wire_key};
 use crate::rejection::Rejection;
 use crate::signing;
+use crate::slots::Handle;
 
 /// A signature on a certificate that a walk needs checked.
 pub(crate) struct LinkCheck {

@@ -11,7 +11,7 @@ use postroad_wire::{
 use super::identity::Identity;
 use super::load::{Finding, Material};
 use super::revocation::Revoked;
-use super::table::{Handle, Origin};
+use super::table::Origin;
 use super::{Chain, TrustStore};
 use crate::event::SignatureState;
 use crate::executor::verify_once;
@@ -19,6 +19,7 @@ use crate::job::Checked;
 use crate::key::KeyId;
 use crate::rejection::{Gap, Occasion, Rejection};
 use crate::signing;
+use crate::slots::Handle;
 use crate::suite::Protection;
 
 pub(super) struct SignedList<'a> {

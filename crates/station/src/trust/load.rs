@@ -6,11 +6,11 @@ use postroad_wire::attestation::{self, Attestation};
 use postroad_wire::{Certificate, HashedId8, PROTOCOL_VERSION, Psid, Time64};
 
 use super::lists::SignedList;
-use super::table::Handle;
 use super::{Chain, TrustStore};
 use crate::event::SignatureState;
 use crate::rejection::{Gap, Occasion, Reason, Rejection};
 use crate::signing::hashed_id8;
+use crate::slots::Handle;
 use crate::suite::Protection;
 
 /// What became of a certificate, attestation or list.

@@ -3,8 +3,9 @@
 //! What a node remembers is true whoever is trusted: "this verifies under that key". A change of
 //! trust therefore costs new walks, and no new verifications.
 
-use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
 
+use hashbrown::HashTable;
 use postroad_wire::HashedId8;
 use postroad_wire::attestation::KemKey;
 
@@ -13,19 +14,17 @@ use super::identity::{Fingerprint, Identity};
 use crate::job::Checked;
 use crate::key::{Key, KeyId};
 use crate::rejection::Rejection;
+use crate::slots::{Handle, Handles, Slots};
 
 /// Certificates tried for one HashedId8. Making two that share one is within an attacker's reach.
 const MAX_CANDIDATES: usize = 4;
 
-/// Names a certificate in one table. Handles count up, so their order owes nothing to hashes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Handle(u64);
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
-    nodes: BTreeMap<Handle, Box<Node>>,
-    by_id: BTreeSet<(u64, Handle)>,
-    handles: u64,
+    nodes: Slots<Node>,
+    /// A HashedId8 is its own hash.
+    by_id: HashTable<(u64, Handle)>,
+    handles: Handles,
     /// Walks remembered from an earlier epoch are void.
     pub epoch: u64,
 }
@@ -91,7 +90,7 @@ impl Table {
     /// A certificate that is there already keeps the more trusted of its two origins.
     pub fn insert(&mut self, identity: Arc<Identity>, origin: Origin) -> Handle {
         if let Some(handle) = self.find(identity.id, &identity.fingerprint) {
-            if self.nodes[&handle].origin < origin {
+            if self.get(handle).is_some_and(|node| node.origin < origin) {
                 self.set_origin(handle, origin);
             }
             return handle;
@@ -99,10 +98,9 @@ impl Table {
         if self.all(identity.id).next().is_some() {
             self.epoch += 1;
         }
-        self.handles += 1;
-        let handle = Handle(self.handles);
-        self.by_id.insert((number(identity.id), handle));
-        let node = Node {
+        let (id, handle) = (number(identity.id), self.handles.issue());
+        self.by_id.insert_unique(id, (id, handle), |(id, _)| *id);
+        let node = || Node {
             identity,
             origin,
             links: Vec::new(),
@@ -110,56 +108,71 @@ impl Table {
             attested: None,
             walked: None,
         };
-        self.nodes.insert(handle, Box::new(node));
+        self.nodes.get_or_insert_with(handle, node);
         handle
     }
 
     pub fn set_origin(&mut self, handle: Handle, origin: Origin) {
-        if let Some(node) = self.nodes.get_mut(&handle) {
+        if let Some(node) = self.nodes.get_mut(handle) {
             node.origin = origin;
             self.epoch += 1;
         }
     }
 
     pub fn remove(&mut self, handle: Handle) {
-        if let Some(node) = self.nodes.remove(&handle) {
-            self.by_id.remove(&(number(node.identity.id), handle));
+        let Some(node) = self.nodes.remove(handle) else {
+            return;
+        };
+        if let Ok(entry) = self
+            .by_id
+            .find_entry(number(node.identity.id), |(_, other)| *other == handle)
+        {
+            entry.remove();
+        }
+        self.handles.retire(handle);
+        // Chains below it still hold its handle.
+        if node.identity.is_authority() && node.walked.is_some() {
+            self.epoch += 1;
         }
     }
 
     pub fn forget_unfinished_checks(&mut self) {
-        self.nodes
-            .values_mut()
-            .for_each(|node| node.links.retain(|(_, result)| result.is_some()));
+        for (_, node) in self.nodes.iter_mut() {
+            node.links.retain(|(_, result)| result.is_some());
+        }
     }
 
     pub fn get(&self, handle: Handle) -> Option<&Node> {
-        self.nodes.get(&handle).map(|node| &**node)
+        self.nodes.get(handle)
     }
 
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut Node> {
-        self.nodes.get_mut(&handle).map(|node| &mut **node)
+        self.nodes.get_mut(handle)
     }
 
     pub fn find(&self, id: HashedId8, fingerprint: &Fingerprint) -> Option<Handle> {
-        self.all(id)
-            .find(|handle| self.nodes[handle].identity.fingerprint == *fingerprint)
+        self.all(id).find(|handle| {
+            self.get(*handle)
+                .is_some_and(|node| node.identity.fingerprint == *fingerprint)
+        })
     }
 
     /// The oldest first, so that a newcomer cannot displace a known certificate.
     pub fn candidates(&self, id: HashedId8) -> impl Iterator<Item = Handle> {
-        self.all(id).take(MAX_CANDIDATES)
+        let next = move |last: &Handle| self.all(id).filter(|handle| handle > last).min();
+        core::iter::successors(self.all(id).min(), next).take(MAX_CANDIDATES)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Handle, &Node)> {
-        self.nodes.iter().map(|(handle, node)| (*handle, &**node))
+        self.nodes.iter()
     }
 
+    /// In no order.
     fn all(&self, id: HashedId8) -> impl Iterator<Item = Handle> {
         let id = number(id);
         self.by_id
-            .range((id, Handle(0))..)
-            .take_while(move |(other, _)| *other == id)
+            .iter_hash(id)
+            .filter(move |(other, _)| *other == id)
             .map(|(_, handle)| *handle)
     }
 }

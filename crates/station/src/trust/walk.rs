@@ -9,10 +9,11 @@ use postroad_wire::{HashedId8, MAX_CHAIN_LEN};
 use super::chain::{Chain, Cutover};
 use super::identity::Identity;
 use super::links::LinkCheck;
-use super::table::{Handle, Origin};
+use super::table::Origin;
 use super::{TrustStore, consistency};
 use crate::key::Key;
 use crate::rejection::{Gap, Inconsistency, Rejection};
+use crate::slots::Handle;
 
 /// Why a walk gave no chain.
 #[derive(Debug)]

@@ -171,3 +171,26 @@ fn a_pseudonym_change_leaves_nothing_of_the_old_ticket_on_the_air() {
             .any(|entry| matches!(entry, Entry::Request(_)))
     );
 }
+
+#[test]
+fn a_table_too_small_for_its_authorities_misjudges_nothing() {
+    let pkis = [pki("partial:falcon-512"), pki("partial:falcon-512")];
+    let roots = store(pkis.iter().flat_map(root_files));
+    let mut visitor = Station::new(pkis[0].ticket().unwrap(), &roots);
+    // One authority and one ticket fill it.
+    let mut policy = postroad_station::Policy::default();
+    policy.max_signers = 2;
+    visitor.listener = Listener::with_policy(&roots, policy);
+    for (turn, pki) in (0..).zip(pkis.iter().cycle().take(4)) {
+        let mut resident = Station::new(pki.ticket().unwrap(), &trust(pki));
+        visitor.listener.wait(turn * 100_000);
+        let verdicts = converse(&mut resident, &mut visitor, turn * 100_000, 20);
+        assert!(visitor.listener.receiver.usage().signers <= 3);
+        assert!(
+            verdicts
+                .iter()
+                .all(|verdict| verdict.is_ok() || verdict.is_err_and(Reason::is_undecided)),
+            "{verdicts:?}"
+        );
+    }
+}
