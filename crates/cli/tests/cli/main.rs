@@ -20,6 +20,8 @@ mod decrypt;
 mod encrypt;
 #[cfg(feature = "audit")]
 mod inspect;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(feature = "audit")]
 mod migrate;
 #[cfg(feature = "pki")]

@@ -50,25 +50,25 @@ impl Sandbox {
 
     /// Runs `postroad` with any arguments, and `input` on standard input.
     pub fn run_with(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>, input: &[u8]) -> Run {
-        let mut command = self.command();
+        Run::of(self.command().args(arguments), input)
+    }
+
+    /// Runs a line of shell in which `postroad` is the binary.
+    pub fn shell(&self, line: &str) -> Run {
+        let script = format!("postroad() {{ \"$0\" \"$@\"; }}; {line}");
+        let mut command = Command::new("sh");
         command
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap();
-        let mut stdin = child.stdin.take().unwrap();
-        let output = thread::scope(|scope| {
-            // The command may rightly stop before it has read everything.
-            scope.spawn(move || stdin.write_all(input).ok());
-            child.wait_with_output().unwrap()
-        });
-        Run {
-            status: output.status.code(),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-            stdout_bytes: output.stdout,
-        }
+            .current_dir(self.0.path())
+            .args(["-c", &script, env!("CARGO_BIN_EXE_postroad")]);
+        Run::of(&mut command, b"")
+    }
+
+    /// Like [`shell`](Self::shell), in 1 GiB of address space.
+    pub fn capped(&self, line: &str) -> Run {
+        // Each thread reserves address space, so the cap must not depend on the number of cores.
+        self.shell(&format!(
+            "ulimit -v 1048576; export RAYON_NUM_THREADS=2 MALLOC_ARENA_MAX=2; {line}"
+        ))
     }
 }
 
@@ -80,6 +80,26 @@ pub struct Run {
 }
 
 impl Run {
+    fn of(command: &mut Command, input: &[u8]) -> Self {
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = thread::scope(|scope| {
+            // The command may rightly stop before it has read everything.
+            scope.spawn(move || stdin.write_all(input).ok());
+            child.wait_with_output().unwrap()
+        });
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            stdout_bytes: output.stdout,
+        }
+    }
+
     #[track_caller]
     pub fn exits(self, status: i32) -> Self {
         assert_eq!(

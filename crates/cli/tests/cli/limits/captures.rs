@@ -1,0 +1,1 @@
+//! Captures, frames and live stations.

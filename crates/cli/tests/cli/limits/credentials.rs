@@ -1,0 +1,1 @@
+//! Keys, certificates, the PKI and TLS.

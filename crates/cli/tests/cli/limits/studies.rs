@@ -1,0 +1,1 @@
+//! Scenarios, traces, sweeps, devices and requirements.
