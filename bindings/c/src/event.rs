@@ -50,6 +50,8 @@ pub struct PostroadEvent {
     pub reason: *const c_char,
     /// Of a rejection: a sentence for people.
     pub detail: *const c_char,
+    /// Zeros. Later releases add their fields here, so that the size stays the same.
+    pub reserved: [u64; 8],
 }
 
 /// What an event's pointers lead to.
@@ -76,8 +78,8 @@ pub(crate) fn convert<'a>(event: &'a Event, lent: &mut Lent) -> (PostroadEvent, 
         },
         Event::Rejected(refusal) => Lent {
             ssp: Vec::new(),
-            reason: c_string(refusal.rejection.reason()),
-            detail: c_string(&refusal.rejection),
+            reason: c_string(refusal.reason()),
+            detail: c_string(refusal),
         },
         _ => Lent::default(),
     };
@@ -94,6 +96,7 @@ pub(crate) fn convert<'a>(event: &'a Event, lent: &mut Lent) -> (PostroadEvent, 
         ssp_len: lent.ssp.len(),
         reason: lent.reason.as_ptr(),
         detail: lent.detail.as_ptr(),
+        reserved: [0; 8],
     };
     let mut payload = &[][..];
     match event {
@@ -112,6 +115,7 @@ pub(crate) fn convert<'a>(event: &'a Event, lent: &mut Lent) -> (PostroadEvent, 
             tag,
             signer,
             protection,
+            ..
         } => {
             (out.kind, out.protection, out.tag, out.signer) = (
                 PostroadEventKind::Upgraded,
@@ -122,12 +126,12 @@ pub(crate) fn convert<'a>(event: &'a Event, lent: &mut Lent) -> (PostroadEvent, 
         }
         Event::Rejected(refusal) => {
             (out.tag, out.psid, out.signer) = (
-                refusal.tag,
-                refusal.psid.unwrap_or_default().0,
-                refusal.signer.unwrap_or_default().0,
+                refusal.tag(),
+                refusal.psid().unwrap_or_default().0,
+                refusal.signer().unwrap_or_default().0,
             );
             out.generated_unix_us = refusal
-                .generation_time
+                .generation_time()
                 .map_or(0, |time| time.to_unix_micros());
         }
         _ => {}

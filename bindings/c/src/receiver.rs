@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use postroad::files::load_trust;
-use postroad::{Event, Policy, Receiver, Reception, Time64};
+use postroad::{Event, Policy, Receiver, Reception, Time64, TrustStore};
 
 use crate::boundary::{
     Outcome, PostroadStatus, bytes, copy_out, guarded, invalid, named, required, text,
@@ -55,7 +54,7 @@ pub unsafe extern "C" fn postroad_receiver_open(
                 named(require, "require")?,
             )
         };
-        let receiver = Receiver::new(load_trust([trust])?.store, Policy::requiring(require));
+        let receiver = Receiver::new(TrustStore::load([trust])?.0, Policy::requiring(require));
         *out = Box::into_raw(Box::new(PostroadReceiver {
             receiver,
             trust: trust.into(),
@@ -163,8 +162,8 @@ pub extern "C" fn postroad_receiver_reload_trust(
 ) -> PostroadStatus {
     guarded(|| {
         let receiver = required(receiver, "receiver")?;
-        let trust = load_trust([&receiver.trust])?;
-        receiver.queue(|receiver| Ok(receiver.set_trust(&trust.store)?))
+        let (trust, _warnings) = TrustStore::load([&receiver.trust])?;
+        receiver.queue(|receiver| Ok(receiver.set_trust(&trust)?))
     })
 }
 

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use postroad::files::{Passphrase, Tickets};
-use postroad::{Outgoing, Psid, Sender, SenderConfig, Time64};
+use postroad::{Outgoing, Psid, Sender, SenderConfig, Tickets, Time64};
 
 use crate::boundary::{PostroadStatus, bytes, copy_out, guarded, invalid, named, required, text};
 use crate::receiver::PostroadReceiver;
@@ -50,10 +49,7 @@ pub unsafe extern "C" fn postroad_sender_open(
         let mut config = SenderConfig::default();
         (config.split, config.schedule, config.mtu) =
             (split, schedule, if mtu == 0 { config.mtu } else { mtu });
-        let mut tickets = Tickets::new(
-            required(folder, "tickets")?,
-            passphrase.and_then(|text| Passphrase::new(text.into())),
-        );
+        let mut tickets = Tickets::new(required(folder, "tickets")?, passphrase);
         let credentials = tickets.next_valid(Time64::from_unix_micros(unix_us))?;
         let sender = Sender::new(credentials, config).map_err(|error| invalid("mtu", error))?;
         *out = Box::into_raw(Box::new(PostroadSender {
@@ -123,9 +119,8 @@ pub extern "C" fn postroad_sender_listen(
     receiver: Option<&mut PostroadReceiver>,
 ) -> PostroadStatus {
     guarded(|| {
-        required(receiver, "receiver")?
-            .receiver
-            .inform(&mut required(sender, "sender")?.sender);
+        let receiver = &mut required(receiver, "receiver")?.receiver;
+        required(sender, "sender")?.sender.listen(receiver);
         Ok(PostroadStatus::Ok)
     })
 }

@@ -27,7 +27,7 @@ class Verdict(TypedDict):
     protection: Literal["classical", "pq-certificate", "pq-message"] | None
     signer: str | None
     psid: int | None
-    generated: float | None
+    generation_time: float | None
     payload: bytes | None
     ssp: bytes | None
     detail: str | None

@@ -3,6 +3,7 @@
 mod pki;
 mod station;
 mod studies;
+mod verdict;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};

@@ -92,7 +92,7 @@ def test_rust_c_and_python_verify_each_other(tmp_path, signer):
     assert run(c, "verify", pki.trust, "pq-message", lines=frames) == [
         f"accepted pq-message {payload.hex()}" for payload in PAYLOADS
     ]
-    at = postroad.verify(frames, pki.trust)[-1]["generated"]
+    at = postroad.verify(frames, pki.trust)[-1]["generation_time"]
     assert [
         verdict["payload"]
         for verdict in postroad.verify(frames, pki.trust, require="pq-message", at=at)

@@ -4,17 +4,14 @@
 //! Neither reads a clock or touches a socket: the caller brings the time and moves the frames.
 //!
 //! ```
-//! use postroad::pki::TestPki;
-//! use postroad::{Event, Outgoing, Policy, Protection, Psid, Receiver, Reception, Sender, SenderConfig, TrustStore};
+//! use postroad::{Event, Outgoing, Policy, Protection, Psid, Receiver, Reception, Sender, SenderConfig, TestPki};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let now = "2026-12-01T12:00:00Z".parse()?;
 //! let pki = TestPki::new("partial:falcon-512".parse()?, now)?;
-//! let mut trust = TrustStore::new();
-//! trust.add_all(pki.trust_files().iter().map(|(_name, bytes)| &bytes[..]));
 //!
 //! let mut sender = Sender::new(pki.ticket()?, SenderConfig::default())?;
-//! let mut receiver = Receiver::new(trust, Policy::requiring(Protection::PqCertificate));
+//! let mut receiver = Receiver::new(pki.trust(), Policy::requiring(Protection::PqCertificate));
 //!
 //! let sent = sender.send(&Outgoing::new(Psid::CAM, b"hello"), now)?;
 //! let events = receiver.receive(&sent.frames[0], Reception::default(), now);
@@ -24,39 +21,54 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | use the folders that `postroad pki` writes | [`Tickets`], [`TrustStore::load`] |
+//! | split large signatures | [`SenderConfig`], and the example of [`Sender`] |
+//! | learn why a message was lost | [`Refusal`] |
+//! | encrypt | [`encryption`] |
+//!
+//! # Features
+//!
+//! Both are on by default. `pki` gives [`TestPki`], and `files` all that reads a file.
+//!
+//! # Stability
+//!
+//! A program that uses this crate keeps working in later releases. The `postroad-*` crates beneath
+//! it are internal, and no item here needs one of their types. The text of errors may change:
+//! match on [`ErrorKind`] and [`Reason`].
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations, unnameable_types)]
 
+mod credentials;
+pub mod encryption;
+mod error;
+mod event;
+#[cfg(feature = "files")]
+mod files;
 mod receiver;
+mod sender;
+mod suite;
+#[cfg(feature = "pki")]
+mod test_pki;
+mod trust;
 
+pub use credentials::{Certificate, Credentials};
+pub use error::{Error, ErrorKind};
+pub use event::{Event, Refusal};
+#[cfg(feature = "files")]
+pub use files::Tickets;
 pub use postroad_station::{
-    Backend, Credentials, Delivery, Event, Finding, Material, Mode, Outgoing, PayloadKind, Policy,
-    Protection, Reason, Reception, Refusal, Rejection, Schedule, SendError, Sender, SenderConfig,
-    SenderEvent, SignatureState, Sizes, Split, Suite, SuiteError, Transmission, TrustStore, Usage,
+    Backend, Delivery, Outgoing, PayloadKind, Policy, Protection, Reason, Reception, Schedule,
+    SenderConfig, SenderEvent, SignatureState, Sizes, Split, Transmission, Usage,
 };
 pub use postroad_wire::attestation::RequiredFrom;
 pub use postroad_wire::trailer::is_continuation;
 pub use postroad_wire::{HashedId8, Location, Psid, Time32, Time64};
 pub use receiver::Receiver;
-
-/// Encrypting to a certificate, and decrypting.
-pub mod encryption {
-    pub use postroad_station::encryption::{
-        DecryptError, Decrypted, DecryptionKeys, EncryptError, Encrypted, Recipient, Scheme,
-        decrypt,
-    };
-}
-
-/// A PKI in memory, for tests and experiments.
+pub use sender::Sender;
+pub use suite::Suite;
 #[cfg(feature = "pki")]
-pub mod pki {
-    pub use postroad_pki::{Error, TestPki};
-}
-
-/// The tickets and trust folders that the command line writes.
-#[cfg(feature = "files")]
-pub mod files {
-    pub use postroad_capture::{Trust, load_trust};
-    pub use postroad_files::FileError;
-    pub use postroad_pki::files::{Passphrase, Tickets};
-}
+pub use test_pki::TestPki;
+pub use trust::TrustStore;

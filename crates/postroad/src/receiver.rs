@@ -2,12 +2,15 @@
 
 use postroad_station::InlineExecutor;
 
-use crate::{Backend, Event, Policy, Reception, Rejection, Sender, Time64, TrustStore, Usage};
+use crate::{Backend, Error, Event, Policy, Reception, Time64, TrustStore, Usage};
 
 /// Verifies what a radio hears. Each call returns the events that it caused.
+///
+/// No frame makes it fail, and its memory stays within [`Policy::memory_bytes`] and 32 MiB for
+/// prepared keys. The [crate's example](crate) shows it at work.
 #[derive(Debug)]
 pub struct Receiver {
-    station: postroad_station::Receiver,
+    pub(crate) station: postroad_station::Receiver,
     executor: InlineExecutor,
 }
 
@@ -20,7 +23,7 @@ impl Receiver {
     /// [`Backend::Library`] uses only outside libraries.
     pub fn with_backend(trust: TrustStore, policy: Policy, backend: Backend) -> Self {
         Self {
-            station: postroad_station::Receiver::new(trust, policy),
+            station: postroad_station::Receiver::new(trust.0, policy),
             executor: InlineExecutor::new(backend),
         }
     }
@@ -51,16 +54,12 @@ impl Receiver {
         self.work()
     }
 
-    /// Tells the station's sender what neighbours have asked for, and what to ask them. Call it
-    /// before each [`Sender::send`].
-    pub fn inform(&mut self, sender: &mut Sender) {
-        sender.listen(&mut self.station);
-    }
-
     /// Replaces the trust configuration, and keeps neighbours, replay records and revocations.
     /// Fails, changing nothing, if one of the new store's lists is older than the known one.
-    pub fn set_trust(&mut self, trust: &TrustStore) -> Result<Vec<Event>, Rejection> {
-        self.station.set_trust(trust)?;
+    pub fn set_trust(&mut self, trust: &TrustStore) -> Result<Vec<Event>, Error> {
+        self.station
+            .set_trust(&trust.0)
+            .map_err(Error::not_accepted)?;
         Ok(self.work())
     }
 
@@ -72,6 +71,8 @@ impl Receiver {
     fn work(&mut self) -> Vec<Event> {
         let now = self.station.time();
         self.executor.run(&mut self.station, now);
-        std::iter::from_fn(|| self.station.poll_event()).collect()
+        std::iter::from_fn(|| self.station.poll_event())
+            .filter_map(Event::of)
+            .collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{sync::Arc, vec::Vec};
 
-use postroad_wire::{Certificate, HashedId8, Location, Psid, Ssp, Time64};
+use postroad_wire::{HashedId8, Location, Psid, Ssp, Time64};
 
 use crate::rejection::Rejection;
 use crate::suite::Protection;
@@ -86,7 +86,7 @@ impl Delivery {
         self.protection
     }
 
-    /// Whether [`Event::Upgraded`] may follow. If so, [`Event::Settled`] does, within a second.
+    /// Whether an `Upgraded` event may follow. If so, a `Settled` one does, within a second.
     pub fn may_rise(&self) -> bool {
         self.may_rise
     }
@@ -124,9 +124,9 @@ impl Delivery {
         self.chain.id()
     }
 
-    /// The ticket.
-    pub fn certificate(&self) -> &Certificate {
-        self.chain.certificate()
+    /// The ticket's encoding.
+    pub fn ticket(&self) -> &[u8] {
+        self.chain.certificate().as_bytes()
     }
 }
 

@@ -1,9 +1,10 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use postroad::{Event, Policy, Receiver, Reception, Suite, TrustStore};
+use postroad::{Event, Policy, Receiver, Reception, TrustStore};
 use postroad_crypto::verifier::{Backend, Check, Verifier};
 use postroad_crypto::{PublicKey, SigningKey};
+use postroad_station::Suite;
 use postroad_station::key::catalogue_entry;
 use postroad_wire::Algorithm;
 
@@ -98,7 +99,8 @@ fn we_verify_the_messages_that_it_signs() {
     let commands = ["sign-with-ticket", "sign-with-digest"];
 
     let mut trust = TrustStore::new();
-    trust.add_all(pki.trust_files().iter().map(|(_, bytes)| &bytes[..]));
+    let added = trust.add(pki.trust_files().iter().map(|(_, bytes)| bytes));
+    assert!(added.iter().all(Result::is_ok));
     let mut receiver = Receiver::new(trust, Policy::default());
     for (payload, answer) in commands.iter().zip(ask(&commands.map(sign))) {
         let frame = hex::decode(&answer).unwrap_or_else(|_| panic!("{answer}"));

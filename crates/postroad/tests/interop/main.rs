@@ -3,8 +3,9 @@
 mod bouncy_castle;
 mod geonetworking_crate;
 
-use postroad::pki::TestPki;
-use postroad::{Location, Outgoing, Psid, Sender, SenderConfig, Suite, Time64};
+use postroad::{Location, Outgoing, Psid, SenderConfig, Time64};
+use postroad_pki::TestPki;
+use postroad_station::{Sender, Suite};
 use postroad_wire::geonet::{self, PositionVector};
 
 const COMPATIBLE: [&str; 5] = [

@@ -162,6 +162,7 @@ pub struct Sizes {
 pub enum SenderEvent {
     /// The host must now change its link and network addresses and its station id, and drop the
     /// frames that it still has queued, or the two pseudonyms can be linked.
+    #[non_exhaustive]
     PseudonymChanged {
         /// The new ticket.
         ticket: HashedId8,

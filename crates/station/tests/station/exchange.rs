@@ -149,10 +149,10 @@ fn a_pseudonym_change_leaves_nothing_of_the_old_ticket_on_the_air() {
 
     station.sender.change_pseudonym(pki.ticket().unwrap());
     let new = station.sender.ticket_id();
-    assert_eq!(
+    assert!(matches!(
         station.sender.poll_event(),
-        Some(SenderEvent::PseudonymChanged { ticket: new })
-    );
+        Some(SenderEvent::PseudonymChanged { ticket, .. }) if ticket == new
+    ));
     let frames = station.beacon(100);
     assert!(carries_ticket(&frames));
     let attestations = pieces(&frames)

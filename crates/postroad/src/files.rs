@@ -1,0 +1,86 @@
+//! Reading what `postroad pki` writes.
+
+use std::path::{Path, PathBuf};
+
+use postroad_files::FileError;
+use postroad_pki::files::{KeyFile, Passphrase, read_certified};
+
+use crate::encryption::DecryptionKey;
+use crate::{Certificate, Credentials, Error, ErrorKind, Time64, TrustStore};
+
+/// The tickets in a folder, one after another.
+///
+/// ```no_run
+/// use postroad::{Policy, Receiver, Sender, SenderConfig, Tickets, TrustStore};
+///
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let now = "2026-12-01T12:00:00Z".parse()?;
+/// let mut tickets = Tickets::new("tickets", None);
+/// let mut sender = Sender::new(tickets.next_valid(now)?, SenderConfig::default())?;
+/// sender.change_pseudonym(tickets.next_valid(now)?);
+///
+/// let (trust, warnings) = TrustStore::load(["pki/trust"])?;
+/// warnings.iter().for_each(|warning| eprintln!("{warning}"));
+/// let receiver = Receiver::new(trust, Policy::default());
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct Tickets(postroad_pki::files::Tickets);
+
+impl Tickets {
+    /// Reads nothing yet. The passphrase is for keys that were locked with one.
+    pub fn new(folder: impl Into<PathBuf>, passphrase: Option<&str>) -> Self {
+        Self(postroad_pki::files::Tickets::new(folder, own(passphrase)))
+    }
+
+    /// The next ticket that is valid at `now`. After the last comes the first again.
+    pub fn next_valid(&mut self, now: Time64) -> Result<Credentials, Error> {
+        self.0.next_valid(now).map(Credentials).map_err(in_file)
+    }
+}
+
+impl TrustStore {
+    /// Loads files, raw or as hex lines, and folders without their subfolders. With the store
+    /// come warnings about what was passed over or grants nothing: show them to the user.
+    pub fn load(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<(Self, Vec<Error>), Error> {
+        let trust = postroad_capture::load_trust(paths).map_err(in_file)?;
+        let warnings = trust.warnings.into_iter().map(in_file).collect();
+        Ok((Self(trust.store), warnings))
+    }
+}
+
+impl Certificate {
+    /// Reads `NAME.oer`, and `NAME.att` if that lies beside it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        read_certified(path.as_ref()).map(Self).map_err(in_file)
+    }
+}
+
+impl DecryptionKey {
+    /// Reads a key file such as `tickets/0.key`.
+    pub fn load(path: impl AsRef<Path>, passphrase: Option<&str>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let file = KeyFile::read_with_addition(path, own(passphrase).as_ref()).map_err(in_file)?;
+        let can_decrypt = file.ecies.is_some() || file.kem.is_some();
+        let Some(certificate) = file.certificate.filter(|_| can_decrypt) else {
+            return Err(in_file(FileError::new(
+                path,
+                "it holds no key for decrypting",
+            )));
+        };
+        Ok(Self {
+            certificate,
+            ecies: file.ecies,
+            kem: file.kem,
+        })
+    }
+}
+
+fn own(passphrase: Option<&str>) -> Option<Passphrase> {
+    Passphrase::new(passphrase?.into())
+}
+
+fn in_file(error: FileError) -> Error {
+    Error::new(ErrorKind::File, error)
+}

@@ -1,0 +1,77 @@
+//! Payloads in, frames out.
+
+use crate::{
+    Credentials, Error, HashedId8, Outgoing, Receiver, SenderConfig, SenderEvent, Suite, Time64,
+    Transmission,
+};
+
+/// Signs messages under one ticket at a time, and fits them into frames.
+///
+/// An ML-DSA co-signature is larger than a frame. With repair pieces, it survives the loss of one:
+///
+/// ```
+/// # use postroad::*;
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let now: Time64 = "2026-12-01T12:00:00Z".parse()?;
+/// let pki = TestPki::new("hybrid:ml-dsa-44".parse()?, now)?;
+/// let credentials = pki.ticket()?;
+/// # // Known beforehand, to spare the example a round of attestation pieces.
+/// # let (mut trust, ticket) = (pki.trust(), credentials.ticket());
+/// # let _ = trust.add([ticket.as_bytes(), ticket.attestation().unwrap()]);
+/// # let mut receiver = Receiver::new(trust, Policy::requiring(Protection::PqMessage));
+/// let mut config = SenderConfig::default();
+/// (config.split, config.redundancy_percent) = (Split::Coded, 50);
+/// let mut sender = Sender::new(credentials, config)?;
+///
+/// let mut frames = sender.send(&Outgoing::new(Psid::CAM, b"hello"), now)?.frames;
+/// assert!(frames.iter().all(|frame| frame.len() <= 1428));
+/// frames.remove(1);
+///
+/// let mut events = frames.iter().flat_map(|frame| receiver.receive(frame, Reception::default(), now));
+/// assert!(events.any(|event| matches!(event, Event::Accepted(it) if it.protection() == Protection::PqMessage)));
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct Sender(postroad_station::Sender);
+
+impl Sender {
+    /// Fails if the configuration is impossible.
+    pub fn new(credentials: Credentials, config: SenderConfig) -> Result<Self, Error> {
+        postroad_station::Sender::new(credentials.0, config)
+            .map(Self)
+            .map_err(Error::usage)
+    }
+
+    /// Signs a message generated at `now`, and adds whatever is due: ticket, attestation, requests.
+    pub fn send(&mut self, outgoing: &Outgoing<'_>, now: Time64) -> Result<Transmission, Error> {
+        self.0.send(outgoing, now).map_err(Error::usage)
+    }
+
+    /// Learns from the station's receiver what neighbours have asked for, and what to ask them.
+    /// Call it before each [`send`](Self::send). Without it the sender only keeps its schedule.
+    pub fn listen(&mut self, receiver: &mut Receiver) {
+        self.0.listen(&mut receiver.station);
+    }
+
+    /// Replaces the ticket and every identifier, counter, queued piece and request with it, and
+    /// raises [`SenderEvent::PseudonymChanged`].
+    pub fn change_pseudonym(&mut self, credentials: Credentials) {
+        self.0.change_pseudonym(credentials.0);
+    }
+
+    /// The next event for the host, if there is one.
+    pub fn poll_event(&mut self) -> Option<SenderEvent> {
+        self.0.poll_event()
+    }
+
+    /// The name by which receivers know the ticket in use.
+    pub fn ticket_id(&self) -> HashedId8 {
+        self.0.ticket_id()
+    }
+
+    /// The suite of the ticket in use.
+    pub fn suite(&self) -> Suite {
+        Suite(self.0.credentials().suite())
+    }
+}
