@@ -17,7 +17,7 @@ mod signers;
 mod verdict;
 
 use postroad_wire::Time64;
-use postroad_wire::trailer::{self, ObjectKind, Trailer};
+use postroad_wire::trailer::{self, ObjectKind};
 
 use clock::Clock;
 use messages::{Arrival, Messages};
@@ -103,10 +103,11 @@ impl Receiver {
             tried: 0,
         };
         let trailer = match trailer::is_continuation(frame) {
-            true => Trailer::read(frame)
-                .ok()
-                .flatten()
-                .filter(|_| !self.policy.legacy),
+            true => self.read_trailer(frame).unwrap_or_else(|version| {
+                let refusal = Refusal::new(reception.tag, Rejection::UnknownTrailer(version));
+                self.events.push(Event::Rejected(refusal));
+                None
+            }),
             false => self.receive_message(frame, arrival),
         };
         if let Some(trailer) = trailer {

@@ -1,8 +1,16 @@
 //! Why something was not accepted: a fixed reason for scripts, and a sentence for people.
 
-use core::{fmt, time::Duration};
+mod causes;
+mod reason;
+mod wording;
 
-use postroad_wire::{Algorithm, DecodeError, HashedId8, Location, Psid, Time64, ValidityPeriod};
+use core::time::Duration;
+
+use postroad_wire::{Algorithm, DecodeError, HashedId8, Location, Psid, Time64};
+
+pub use causes::{Gap, Holder, Inconsistency, Occasion};
+pub use reason::Reason;
+use wording::{Incomplete, Span};
 
 use crate::suite::Protection;
 
@@ -22,6 +30,8 @@ pub enum Rejection {
     Unsupported(&'static str),
     #[error("this receiver cannot verify {0}")]
     UnsupportedAlgorithm(Algorithm),
+    #[error("{}", Gap::UnknownTrailer(*.0))]
+    UnknownTrailer(u8),
     #[error("the message is not signed")]
     Unsigned,
     #[error("generated {generated}, {} before reception; the limit is {}", Span(.now.since(*.generated)), Span(*.limit))]
@@ -128,7 +138,9 @@ impl Rejection {
             Self::Undecodable(_) | Self::Incomplete { .. } | Self::NoGenerationTime => {
                 Reason::Malformed
             }
-            Self::Unsupported(_) | Self::UnsupportedAlgorithm(_) => Reason::Unsupported,
+            Self::Unsupported(_) | Self::UnsupportedAlgorithm(_) | Self::UnknownTrailer(_) => {
+                Reason::Unsupported
+            }
             Self::Unsigned => Reason::Unsigned,
             Self::Stale { .. } | Self::Lapsed { .. } | Self::Superseded { .. } => Reason::Stale,
             Self::FromFuture { .. } => Reason::FromFuture,
@@ -161,189 +173,6 @@ impl From<DecodeError> for Rejection {
     }
 }
 
-macro_rules! reasons {
-    ($($variant:ident $name:literal,)*) => {
-        /// The class of a [`Rejection`].
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum Reason {
-            $(#[doc = concat!("`", $name, "`")] $variant,)*
-        }
-
-        impl Reason {
-            /// The name in JSON.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-        }
-    };
-}
-
-reasons! {
-    UnknownSigner "unknown-signer",
-    UnknownIssuer "unknown-issuer",
-    Overloaded "overloaded",
-    Malformed "malformed",
-    Unsupported "unsupported",
-    Unsigned "unsigned",
-    Stale "stale",
-    FromFuture "from-future",
-    Replay "replay",
-    BadSignature "bad-signature",
-    BadCertificateSignature "bad-certificate-signature",
-    CertificateExpired "certificate-expired",
-    CertificateNotYetValid "certificate-not-yet-valid",
-    NotPermitted "not-permitted",
-    OutsideRegion "outside-region",
-    InconsistentChain "inconsistent-chain",
-    Revoked "revoked",
-    UntrustedRoot "untrusted-root",
-    PqMissing "pq-missing",
-    PqInvalid "pq-invalid",
-}
-
-impl Reason {
-    /// Whether the message may be good, and the receiver could not tell.
-    pub const fn is_undecided(self) -> bool {
-        matches!(
-            self,
-            Self::UnknownSigner | Self::UnknownIssuer | Self::Overloaded
-        )
-    }
-
-    /// `undecided` or `rejected`.
-    pub const fn verdict(self) -> &'static str {
-        if self.is_undecided() {
-            "undecided"
-        } else {
-            "rejected"
-        }
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-/// A certificate, as a sentence names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Holder {
-    #[error("ticket {0}")]
-    Ticket(HashedId8),
-    #[error("authority {0}")]
-    Authority(HashedId8),
-}
-
-/// The time against which a certificate's validity was checked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Occasion {
-    #[error("this message")]
-    Message,
-    #[error("the time of the check")]
-    Check,
-}
-
-/// How a certificate exceeds what its issuer may grant. Its text stands between their two names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Inconsistency {
-    #[error("is valid from {} to {}, beyond the {} to {} of", .own.start, .own.end(), .issuer.start, .issuer.end())]
-    Validity {
-        own: ValidityPeriod,
-        issuer: ValidityPeriod,
-    },
-    #[error("has a region that reaches beyond that of")]
-    Region,
-    #[error("has a higher assurance level than")]
-    AssuranceLevel,
-    #[error("names a hash algorithm other than that of")]
-    Hash,
-    #[error("has PSID {0}, which is not in the gift of")]
-    Psid(Psid),
-    #[error("may grant all PSIDs, unlike")]
-    AllPsids,
-    #[error("has an SSP for PSID {0} outside the range of")]
-    Ssp(Psid),
-    #[error("makes for a chain length that is not allowed to")]
-    ChainLength,
-    #[error("leads to a type of end entity that is not allowed to")]
-    EndEntityType,
-}
-
-/// The first link, counted from the root, that keeps something from post-quantum protection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Gap {
-    #[error("{0} has no post-quantum key that is itself authenticated")]
-    NoKey(Holder),
-    #[error("the root {0} comes from a trust list signed with ECDSA alone")]
-    ClassicallyListed(HashedId8),
-    #[error("no attestation of {0} is at hand")]
-    NoAttestation(Holder),
-    #[error("the attestation of {0} does not verify")]
-    BadAttestation(Holder),
-    #[error("the post-quantum signature in {0} does not verify")]
-    BadInlineSignature(Holder),
-    #[error("no whole co-signature came with it")]
-    NoCoSignature,
-    #[error("the co-signature does not verify")]
-    BadCoSignature,
-}
-
-impl Gap {
-    /// Whether evidence came and was wrong, as opposed to not coming.
-    pub const fn is_invalid(self) -> bool {
-        matches!(
-            self,
-            Self::BadAttestation(_) | Self::BadInlineSignature(_) | Self::BadCoSignature
-        )
-    }
-}
-
-struct Incomplete(usize, usize);
-
-impl fmt::Display for Incomplete {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self(pieces, needed) if pieces < needed => {
-                write!(f, "only {pieces} of the {needed} pieces of a split message arrived")
-            }
-            _ => f.write_str("the pieces of a split message do not make a whole one: some are damaged or missing"),
-        }
-    }
-}
-
-/// A duration in its largest unit, to a tenth: "1 day", "2.5 s".
-struct Span(Duration);
-
-impl fmt::Display for Span {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const UNITS: [(u128, &str, &str); 7] = [
-            (31_556_952_000_000, "year", "years"),
-            (86_400_000_000, "day", "days"),
-            (3_600_000_000, "hour", "hours"),
-            (60_000_000, "min", "min"),
-            (1_000_000, "s", "s"),
-            (1_000, "ms", "ms"),
-            (1, "µs", "µs"),
-        ];
-        let micros = self.0.as_micros();
-        let (unit, one, many) = UNITS
-            .into_iter()
-            .find(|(unit, ..)| micros >= *unit)
-            .unwrap_or(UNITS[4]);
-        match (micros * 10 + unit / 2) / unit {
-            10 => write!(f, "1 {one}"),
-            tenths if tenths % 10 == 0 => write!(f, "{} {many}", tenths / 10),
-            tenths => write!(f, "{}.{} {many}", tenths / 10, tenths % 10),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use alloc::string::ToString;
@@ -363,17 +192,5 @@ mod tests {
             rejection.to_string(),
             "ticket abababababababab expired 2026-11-30T12:00:00Z, 1 day before this message"
         );
-    }
-
-    #[test]
-    fn spans_take_their_largest_unit() {
-        for (micros, text) in [
-            (0, "0 s"),
-            (220_000, "220 ms"),
-            (2_450_000, "2.5 s"),
-            (7_200_000_000, "2 hours"),
-        ] {
-            assert_eq!(Span(Duration::from_micros(micros)).to_string(), text);
-        }
     }
 }

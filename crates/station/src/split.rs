@@ -11,7 +11,7 @@ pub(crate) mod structured;
 use core::ops::Range;
 
 use postroad_crypto::hash::sha256;
-use postroad_wire::trailer::{ObjectKind, ObjectName, Split, Subject};
+use postroad_wire::trailer::{ObjectKind, ObjectName, Split, Subject, Trailer, TrailerError};
 
 pub(crate) use cut::{Cut, OwnedPiece, Rooms};
 pub(crate) use entry::Progress;
@@ -73,6 +73,15 @@ impl Geometry {
             (Some(block), _) => Some(block.len()),
             (None, _) => (self.split == Split::Coded).then_some(self.piece_len),
         }
+    }
+}
+
+/// A damaged trailer counts as none, since anyone can damage one. One of an unknown version is an
+/// error with that version, as a newer release could have used it.
+pub(crate) fn read_trailer(bytes: &[u8]) -> Result<Option<Trailer<'_>>, u8> {
+    match Trailer::read(bytes) {
+        Err(TrailerError::Version(version)) => Err(version),
+        read => Ok(read.ok().flatten()),
     }
 }
 

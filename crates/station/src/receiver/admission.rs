@@ -54,10 +54,7 @@ impl Receiver {
                 return None;
             }
         };
-        let trailer = Trailer::read(rest)
-            .ok()
-            .flatten()
-            .filter(|_| !self.policy.legacy);
+        let trailer = self.read_trailer(rest);
         let outcome = match &content {
             Content::Signed(signed) => {
                 let generated = signed.header.generation_time;
@@ -81,14 +78,14 @@ impl Receiver {
                 ..refusal
             }))),
         }
-        trailer
+        trailer.ok().flatten()
     }
 
     fn admit(
         &mut self,
         frame: &[u8],
         signed: &SignedData<'_>,
-        trailer: Option<Trailer<'_>>,
+        trailer: Result<Option<Trailer<'_>>, u8>,
         arrival: Arrival,
         signer_id: &mut Option<HashedId8>,
     ) -> Result<(), Stop> {
@@ -119,7 +116,7 @@ impl Receiver {
         let tbs_data = signed.canonical_tbs_data().into_owned();
         let data_hash = signing::hash(identity.certificate.hash_algorithm(), &[&tbs_data]);
         let id = signing::id_of_hashes(&data_hash, &identity.hash);
-        let pieces = trailer.iter().flat_map(Trailer::pieces);
+        let pieces = trailer.iter().flatten().flat_map(Trailer::pieces);
         let own = pieces.filter(|piece| {
             piece.object.kind == ObjectKind::CoSignature && id.starts_with(&piece.object.subject)
         });
@@ -137,6 +134,7 @@ impl Receiver {
             position: position(signed).or(arrival.reception.position),
             received: arrival.now,
             pieces: own.fold(0, |bits, piece| bits | 1 << (piece.index % 32)),
+            unknown_trailer: trailer.err(),
             stage: Stage::Signature { verdict: None },
             co_signature: CoSignature::Missing,
             since: self.clock.now(),

@@ -8,6 +8,8 @@ use crate::time::{Instant, SECOND};
 const SET_BACK: u64 = 10 * SECOND;
 /// Longer than every timer. A larger step would change nothing, and could exhaust the clock.
 const LONGEST_STEP: u64 = 3600 * SECOND;
+/// What a policy can ask for, so that the above holds.
+pub(super) const LONGEST_WAIT: u64 = 600 * SECOND;
 
 #[derive(Debug, Default)]
 pub(super) struct Clock {

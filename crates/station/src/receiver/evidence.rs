@@ -188,6 +188,7 @@ impl Receiver {
                     .pool
                     .has_failed(ObjectKind::Attestation, subject.id().0)
         };
+        let unless_unread = |missing| message.unknown_trailer.map_or(missing, Gap::UnknownTrailer);
         match chain.gap() {
             Some(Gap::NoAttestation(holder))
                 if chain
@@ -196,6 +197,7 @@ impl Receiver {
             {
                 Gap::BadAttestation(holder)
             }
+            Some(missing @ Gap::NoAttestation(_)) => unless_unread(missing),
             Some(gap) => gap,
             None if message.co_signature == CoSignature::Failed
                 || self
@@ -204,7 +206,7 @@ impl Receiver {
             {
                 Gap::BadCoSignature
             }
-            None => Gap::NoCoSignature,
+            None => unless_unread(Gap::NoCoSignature),
         }
     }
 }

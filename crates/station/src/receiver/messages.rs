@@ -40,6 +40,8 @@ pub(super) struct Message {
     pub received: Time64,
     /// The pieces of its co-signature that came with it or its copies, a bit each.
     pub pieces: u32,
+    /// The version of its trailer, if this release cannot read that.
+    pub unknown_trailer: Option<u8>,
     pub stage: Stage,
     pub co_signature: CoSignature,
     /// When it arrived or, once delivered, when that was.

@@ -7,10 +7,18 @@ use postroad_wire::{HashedId8, Ieee1609Dot2Data};
 
 use super::Receiver;
 use super::messages::Arrival;
-use crate::split::{Progress, Standing};
+use crate::split::{Progress, Standing, read_trailer};
 use crate::trust::Handle;
 
 impl Receiver {
+    /// As [`read_trailer`], but today's receivers see none.
+    pub(super) fn read_trailer<'a>(&self, bytes: &'a [u8]) -> Result<Option<Trailer<'a>>, u8> {
+        match self.policy.legacy {
+            true => Ok(None),
+            false => read_trailer(bytes),
+        }
+    }
+
     /// A rebuilt message `is_nested`: its trailer cannot hold pieces of further messages.
     pub(super) fn use_trailer(&mut self, trailer: Trailer<'_>, arrival: Arrival, is_nested: bool) {
         for entry in trailer.entries() {

@@ -26,10 +26,11 @@ pub struct Policy {
     /// How long a message below the required protection waits after the latest piece for it.
     pub piece_wait: Duration,
     /// How long it waits in all, and how long an accepted message's protection can still rise.
+    /// More than ten minutes counts as ten.
     pub total_wait: Duration,
     /// Certificates learned from the air.
     pub max_signers: usize,
-    /// For all protocol state. Prepared keys are the executor's.
+    /// For all protocol state. Prepared keys take up to 32 MiB more.
     pub memory_bytes: usize,
     /// For captures: checks a signature whenever its key is known, even if the verdict is clear,
     /// and forgets certificates, attestations and messages only when a table is full.

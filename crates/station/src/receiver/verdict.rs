@@ -4,6 +4,7 @@ use alloc::{boxed::Box, sync::Arc, vec::Vec};
 
 use super::Receiver;
 use super::admission::Stop;
+use super::clock::LONGEST_WAIT;
 use super::messages::{Arrival, CoSignature, Message, Serial, Stage};
 use super::neighbours::Rank;
 use super::queues::{Claim, Purpose};
@@ -104,7 +105,7 @@ impl Receiver {
 
         let mut deadline = message
             .since
-            .saturating_add(microseconds(self.policy.total_wait));
+            .saturating_add(microseconds(self.policy.total_wait).min(LONGEST_WAIT));
         let can_improve = match message.stage {
             Stage::Delivered { .. } => protection < best,
             _ => {

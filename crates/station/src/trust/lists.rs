@@ -1,12 +1,16 @@
 //! Revocation and trust lists: who may issue them, and what they change.
 
-use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
+mod marks;
+mod signed;
+
+use alloc::{sync::Arc, vec::Vec};
 
 use postroad_wire::lists::{List, TrustCommand, TrustEntry, TrustList, TrustListKind};
-use postroad_wire::trailer::{ObjectKind, Trailer};
-use postroad_wire::{
-    Certificate, Content, HashedId8, Ieee1609Dot2Data, SignedData, Signer, Time64,
-};
+use postroad_wire::{Certificate, HashedId8, SignedData, Signer, Time64};
+
+use marks::Mark;
+pub(super) use marks::Marks;
+pub(super) use signed::SignedList;
 
 use super::identity::Identity;
 use super::load::{Finding, Material};
@@ -16,108 +20,10 @@ use super::{Chain, TrustStore};
 use crate::event::SignatureState;
 use crate::executor::verify_once;
 use crate::job::Checked;
-use crate::key::KeyId;
-use crate::rejection::{Gap, Occasion, Rejection};
+use crate::rejection::{Occasion, Rejection};
 use crate::signing;
 use crate::slots::Handle;
 use crate::suite::Protection;
-
-pub(super) struct SignedList<'a> {
-    signed: SignedData<'a>,
-    list: List,
-    trailer: Option<Trailer<'a>>,
-}
-
-impl<'a> SignedList<'a> {
-    pub fn decode(bytes: &'a [u8]) -> Result<Self, Rejection> {
-        const NO_LIST: Rejection =
-            Rejection::Unsupported("this is a message, not a certificate, attestation or list");
-        let (data, rest) = Ieee1609Dot2Data::decode(bytes)?;
-        let Content::Signed(signed) = data.content else {
-            return Err(NO_LIST);
-        };
-        let list = List::in_message(&signed).ok_or(NO_LIST)??;
-        Ok(Self {
-            signed,
-            list,
-            trailer: Trailer::read(rest).ok().flatten(),
-        })
-    }
-
-    /// Earlier lists first, and a delta before the full list that includes it.
-    pub fn order(&self) -> impl Ord + use<> {
-        (
-            self.issued(),
-            self.sequence(),
-            matches!(&self.list, List::Trust(list) if list.is_full),
-        )
-    }
-
-    fn issued(&self) -> Option<Time64> {
-        match &self.list {
-            List::EtsiCrl(list) => Some(list.this_update.into()),
-            List::HashCrl(list) => Some(list.issue_date.into()),
-            List::Trust(_) => self.signed.header.generation_time,
-        }
-    }
-
-    fn next_update(&self) -> Time64 {
-        match &self.list {
-            List::EtsiCrl(list) => list.next_update.into(),
-            List::HashCrl(list) => list.next_crl.into(),
-            List::Trust(list) => list.next_update.into(),
-        }
-    }
-
-    fn sequence(&self) -> u32 {
-        match &self.list {
-            List::EtsiCrl(_) => 0,
-            List::HashCrl(list) => list.serial,
-            List::Trust(list) => list.sequence.into(),
-        }
-    }
-
-    fn series(&self) -> Series {
-        match &self.list {
-            List::EtsiCrl(_) => Series::EtsiCrl,
-            List::HashCrl(list) => Series::HashCrl(list.series),
-            List::Trust(_) => Series::Trust,
-        }
-    }
-
-    /// What the list is worth. Below an authority with a post-quantum key, ECDSA alone is refused.
-    fn protection(&self, signer: &Chain) -> Result<Protection, Rejection> {
-        let refused = |gap| {
-            Err(Rejection::Unprotected {
-                required: Protection::PqMessage,
-                gap,
-            })
-        };
-        let key = match (&signer.post_quantum_key, signer.gap()) {
-            (Some(_), _) if signer.key.algorithm().is_post_quantum() => {
-                return Ok(Protection::PqMessage);
-            }
-            (Some(key), _) => key,
-            (None, Some(gap)) if signer.links().any(|link| link.post_quantum_key.is_some()) => {
-                return refused(gap);
-            }
-            (None, _) => return Ok(Protection::Classical),
-        };
-        let mut pieces = self.trailer.iter().flat_map(Trailer::pieces);
-        let Some(piece) = pieces.find(|piece| piece.object.kind == ObjectKind::ListSignature)
-        else {
-            return refused(Gap::NoCoSignature);
-        };
-        let tbs_data = self.signed.canonical_tbs_data();
-        let input =
-            signing::list_signature_input(key.algorithm(), &signer.identity.binding, &tbs_data);
-        match verify_once(key, &input, piece.data) {
-            Checked::Valid => Ok(Protection::PqMessage),
-            Checked::Unsupported => Err(Rejection::UnsupportedAlgorithm(key.algorithm())),
-            _ => refused(Gap::BadCoSignature),
-        }
-    }
-}
 
 impl TrustStore {
     /// With a time, the list must also be current and its signer valid then.
@@ -240,8 +146,7 @@ impl TrustStore {
             List::Trust(trust) => {
                 let step = self
                     .marks
-                    .0
-                    .get(&name)
+                    .latest(&name)
                     .map(|last| trust.sequence.wrapping_sub(last.sequence as u8));
                 if !trust.is_full && !matches!(step, Some(0 | 1)) {
                     return Err(Rejection::Unsupported(
@@ -252,7 +157,7 @@ impl TrustStore {
                 self.apply_trust_list(trust, signer, protection == Protection::PqMessage);
             }
         }
-        self.marks.0.insert(name, mark);
+        self.marks.set(name, mark);
         self.table.epoch += 1;
         Ok(())
     }
@@ -320,52 +225,4 @@ fn check_entries(list: &TrustList, signer: &Chain) -> Result<(), Rejection> {
                 entries,
             })
     })
-}
-
-/// The latest list of each issuer and series, behind which no other may fall.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Marks(BTreeMap<(KeyId, Series), Mark>);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Series {
-    EtsiCrl,
-    HashCrl(u16),
-    Trust,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Mark {
-    signer: HashedId8,
-    issued: Time64,
-    sequence: u32,
-}
-
-impl Marks {
-    fn check(&self, name: &(KeyId, Series), mark: &Mark) -> Result<(), Rejection> {
-        let Some(last) = self.0.get(name) else {
-            return Ok(());
-        };
-        let goes_back = match name.1 {
-            // A trust list counts modulo 256.
-            Series::Trust => (mark.sequence.wrapping_sub(last.sequence) as i8) < 0,
-            _ => mark.sequence < last.sequence,
-        };
-        match goes_back || mark.issued < last.issued {
-            true => Err(Rejection::Superseded {
-                signer: last.signer,
-                newest: last.issued,
-            }),
-            false => Ok(()),
-        }
-    }
-
-    /// Changes nothing if any of the other's lists is older.
-    pub fn advance_to(&mut self, other: &Self) -> Result<(), Rejection> {
-        other
-            .0
-            .iter()
-            .try_for_each(|(name, mark)| self.check(name, mark))?;
-        self.0.extend(&other.0);
-        Ok(())
-    }
 }

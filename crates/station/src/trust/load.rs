@@ -97,12 +97,19 @@ impl TrustStore {
                 reason
                     .is_some_and(|reason| reason.is_undecided() || reason == Reason::UntrustedRoot)
             };
-            let mut judged = lists
-                .iter()
-                .map(|(at, list)| findings[*at].insert(self.add_list(list, None)).clone());
-            match judged.position(|finding| !lacks_signer(&finding)) {
-                Some(done) => drop(lists.remove(done)),
-                None => break,
+            let mut brought_certificates = false;
+            lists.retain(|(at, list)| {
+                if brought_certificates {
+                    return true;
+                }
+                let known = self.table.len();
+                let finding = findings[*at].insert(self.add_list(list, None));
+                brought_certificates =
+                    self.table.len() > known || (finding.result.is_ok() && list.is_trust_list());
+                lacks_signer(finding)
+            });
+            if !brought_certificates {
+                break;
             }
         }
 

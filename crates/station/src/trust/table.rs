@@ -167,6 +167,10 @@ impl Table {
         self.nodes.iter()
     }
 
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// In no order.
     fn all(&self, id: HashedId8) -> impl Iterator<Item = Handle> {
         let id = number(id);

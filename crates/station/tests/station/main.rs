@@ -8,3 +8,4 @@ mod lists;
 mod messages;
 mod splitting;
 mod support;
+mod versions;

@@ -358,3 +358,13 @@ fn other_messages_get_their_reasons() {
             .contains("PSID 137")
     );
 }
+
+#[test]
+fn the_end_of_the_input_decides_a_message_however_long_the_policy_would_wait() {
+    let pki = pki("partial:falcon-512");
+    let mut policy = Policy::requiring(Protection::PqCertificate);
+    (policy.piece_wait, policy.total_wait) = (Duration::MAX, Duration::MAX);
+    let frames = [stripped(&cam(&mut sender(pki.ticket().unwrap()), 0)[0])];
+    let verdict = Listener::with_policy(&trust(&pki), policy).judge(&frames, 0);
+    assert_eq!(verdict, Err(Reason::PqMissing));
+}

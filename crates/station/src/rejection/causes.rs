@@ -1,0 +1,81 @@
+//! The details of a rejection, each worded as its part of the sentence.
+
+use postroad_wire::trailer::VERSION;
+use postroad_wire::{HashedId8, Psid, ValidityPeriod};
+
+/// A certificate, as a sentence names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Holder {
+    #[error("ticket {0}")]
+    Ticket(HashedId8),
+    #[error("authority {0}")]
+    Authority(HashedId8),
+}
+
+/// The time against which a certificate's validity was checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Occasion {
+    #[error("this message")]
+    Message,
+    #[error("the time of the check")]
+    Check,
+}
+
+/// How a certificate exceeds what its issuer may grant. Its text stands between their two names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Inconsistency {
+    #[error("is valid from {} to {}, beyond the {} to {} of", .own.start, .own.end(), .issuer.start, .issuer.end())]
+    Validity {
+        own: ValidityPeriod,
+        issuer: ValidityPeriod,
+    },
+    #[error("has a region that reaches beyond that of")]
+    Region,
+    #[error("has a higher assurance level than")]
+    AssuranceLevel,
+    #[error("names a hash algorithm other than that of")]
+    Hash,
+    #[error("has PSID {0}, which is not in the gift of")]
+    Psid(Psid),
+    #[error("may grant all PSIDs, unlike")]
+    AllPsids,
+    #[error("has an SSP for PSID {0} outside the range of")]
+    Ssp(Psid),
+    #[error("makes for a chain length that is not allowed to")]
+    ChainLength,
+    #[error("leads to a type of end entity that is not allowed to")]
+    EndEntityType,
+}
+
+/// The first link, counted from the root, that keeps something from post-quantum protection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Gap {
+    #[error("{0} has no post-quantum key that is itself authenticated")]
+    NoKey(Holder),
+    #[error("the root {0} comes from a trust list signed with ECDSA alone")]
+    ClassicallyListed(HashedId8),
+    #[error("no attestation of {0} is at hand")]
+    NoAttestation(Holder),
+    #[error("the attestation of {0} does not verify")]
+    BadAttestation(Holder),
+    #[error("the post-quantum signature in {0} does not verify")]
+    BadInlineSignature(Holder),
+    #[error("no whole co-signature came with it")]
+    NoCoSignature,
+    #[error("the co-signature does not verify")]
+    BadCoSignature,
+    #[error("its trailer has version {0}, and this release reads up to version {VERSION}")]
+    UnknownTrailer(u8),
+}
+
+impl Gap {
+    /// Whether evidence came and was wrong, as opposed to not coming.
+    pub const fn is_invalid(self) -> bool {
+        matches!(
+            self,
+            Self::BadAttestation(_) | Self::BadInlineSignature(_) | Self::BadCoSignature
+        )
+    }
+}

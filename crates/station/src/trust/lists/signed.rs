@@ -1,0 +1,119 @@
+//! A list as it comes: its dates, its series, and what its co-signature makes it worth.
+
+use postroad_wire::lists::List;
+use postroad_wire::trailer::{ObjectKind, Trailer};
+use postroad_wire::{Content, Ieee1609Dot2Data, SignedData, Time64};
+
+use super::marks::Series;
+use crate::executor::verify_once;
+use crate::job::Checked;
+use crate::rejection::{Gap, Rejection};
+use crate::signing;
+use crate::split::read_trailer;
+use crate::suite::Protection;
+use crate::trust::Chain;
+
+pub(in crate::trust) struct SignedList<'a> {
+    pub(super) signed: SignedData<'a>,
+    pub(super) list: List,
+    trailer: Result<Option<Trailer<'a>>, u8>,
+}
+
+impl<'a> SignedList<'a> {
+    pub fn decode(bytes: &'a [u8]) -> Result<Self, Rejection> {
+        const NO_LIST: Rejection =
+            Rejection::Unsupported("this is a message, not a certificate, attestation or list");
+        let (data, rest) = Ieee1609Dot2Data::decode(bytes)?;
+        let Content::Signed(signed) = data.content else {
+            return Err(NO_LIST);
+        };
+        let list = List::in_message(&signed).ok_or(NO_LIST)??;
+        Ok(Self {
+            signed,
+            list,
+            trailer: read_trailer(rest),
+        })
+    }
+
+    /// Earlier lists first, and a delta before the full list that includes it.
+    pub fn order(&self) -> impl Ord + use<> {
+        (
+            self.issued(),
+            self.sequence(),
+            matches!(&self.list, List::Trust(list) if list.is_full),
+        )
+    }
+
+    pub fn is_trust_list(&self) -> bool {
+        matches!(self.list, List::Trust(_))
+    }
+
+    pub(super) fn issued(&self) -> Option<Time64> {
+        match &self.list {
+            List::EtsiCrl(list) => Some(list.this_update.into()),
+            List::HashCrl(list) => Some(list.issue_date.into()),
+            List::Trust(_) => self.signed.header.generation_time,
+        }
+    }
+
+    pub(super) fn next_update(&self) -> Time64 {
+        match &self.list {
+            List::EtsiCrl(list) => list.next_update.into(),
+            List::HashCrl(list) => list.next_crl.into(),
+            List::Trust(list) => list.next_update.into(),
+        }
+    }
+
+    pub(super) fn sequence(&self) -> u32 {
+        match &self.list {
+            List::EtsiCrl(_) => 0,
+            List::HashCrl(list) => list.serial,
+            List::Trust(list) => list.sequence.into(),
+        }
+    }
+
+    pub(super) fn series(&self) -> Series {
+        match &self.list {
+            List::EtsiCrl(_) => Series::EtsiCrl,
+            List::HashCrl(list) => Series::HashCrl(list.series),
+            List::Trust(_) => Series::Trust,
+        }
+    }
+
+    /// What the list is worth. Below an authority with a post-quantum key, ECDSA alone is refused.
+    pub(super) fn protection(&self, signer: &Chain) -> Result<Protection, Rejection> {
+        let refused = |gap| {
+            Err(Rejection::Unprotected {
+                required: Protection::PqMessage,
+                gap,
+            })
+        };
+        let key = match (&signer.post_quantum_key, signer.gap()) {
+            (Some(_), _) if signer.key.algorithm().is_post_quantum() => {
+                return Ok(Protection::PqMessage);
+            }
+            (Some(key), _) => key,
+            (None, Some(gap)) if signer.links().any(|link| link.post_quantum_key.is_some()) => {
+                return refused(gap);
+            }
+            (None, _) => return Ok(Protection::Classical),
+        };
+        let mut pieces = self.trailer.iter().flatten().flat_map(Trailer::pieces);
+        let Some(piece) = pieces.find(|piece| piece.object.kind == ObjectKind::ListSignature)
+        else {
+            return refused(
+                self.trailer
+                    .err()
+                    .map_or(Gap::NoCoSignature, Gap::UnknownTrailer),
+            );
+        };
+        let tbs_data = self.signed.canonical_tbs_data();
+        let input =
+            signing::list_signature_input(key.algorithm(), &signer.identity.binding, &tbs_data);
+        match verify_once(key, &input, piece.data) {
+            Checked::Valid => Ok(Protection::PqMessage),
+            Checked::Unsupported => Err(Rejection::UnsupportedAlgorithm(key.algorithm())),
+            _ => refused(Gap::BadCoSignature),
+        }
+    }
+}
