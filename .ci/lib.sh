@@ -19,3 +19,12 @@ debian_packages() {
   apt-get -qq -o DPkg::Lock::Timeout=600 update
   DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# Makes a folder with the named packages from conda-forge.
+conda_packages() {
+  if ! command -v micromamba >/dev/null; then
+    echo "Install micromamba, which fetches ${*:2}." >&2
+    return 1
+  fi
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}"
+}

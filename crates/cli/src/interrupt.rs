@@ -1,33 +1,53 @@
-//! Ctrl-C as a flag, for commands that have something to tidy up.
+//! Ctrl-C, and the other signals that would end a command in the middle of a file.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-
 use crate::outcome::Error;
 
-static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-    let requested = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // In this order, a second signal ends a command that is slow to notice the first. If
-        // registering fails, the signal keeps its usual effect.
-        let _ = flag::register_conditional_shutdown(signal, 130, Arc::clone(&requested));
-        let _ = flag::register(signal, Arc::clone(&requested));
-    }
-    requested
-});
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// Whether the command looks at the flag, and so ends by itself.
+static HEEDED: AtomicBool = AtomicBool::new(false);
 
-/// From the first call on, Ctrl-C and SIGTERM set this flag instead of ending the process.
+/// From the first call on, Ctrl-C and SIGTERM set this flag, and only a second one ends the process.
 pub fn flag() -> Arc<AtomicBool> {
+    HEEDED.store(true, Ordering::Relaxed);
     Arc::clone(&REQUESTED)
 }
 
-/// Fails if the user has asked to stop. Like [`flag`], the first call starts catching the signals.
+/// Fails if the user has asked to stop. The first call has the effect of [`flag`].
 pub fn check() -> Result<(), Error> {
-    match REQUESTED.load(Ordering::Relaxed) {
+    match flag().load(Ordering::Relaxed) {
         true => Err(Error::Interrupted),
         false => Ok(()),
     }
 }
+
+/// Makes signals remove unfinished files before they end the process.
+#[cfg(unix)]
+pub fn watch() {
+    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::iterator::Signals;
+
+    postroad_files::track_unfinished();
+    // If registering fails, the signals keep their usual effect.
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else {
+        return;
+    };
+    let watch = move || {
+        // Once SIGXFSZ is caught, the write that raised it fails like any other.
+        for _ in signals.forever().filter(|signal| *signal != SIGXFSZ) {
+            let is_first = !REQUESTED.swap(true, Ordering::Relaxed);
+            if !(is_first && HEEDED.load(Ordering::Relaxed)) {
+                postroad_files::remove_unfinished_and(|| {
+                    signal_hook::low_level::exit(crate::outcome::INTERRUPTED.into())
+                });
+            }
+        }
+    };
+    std::thread::spawn(watch);
+}
+
+/// Elsewhere Ctrl-C keeps its usual effect.
+#[cfg(not(unix))]
+pub fn watch() {}

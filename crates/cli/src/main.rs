@@ -20,6 +20,8 @@ mod interrupt;
 mod outcome;
 mod output;
 mod progress;
+#[cfg(test)]
+mod reference;
 
 use std::process::ExitCode;
 
@@ -37,5 +39,7 @@ const AFTER_HELP: &str = "Start with `postroad simulate`. A file named `-` is st
 Exit status: 0 done; 1 done, but something was not accepted; 2 wrong usage or unreadable input.";
 
 fn main() -> ExitCode {
-    outcome::exit_code(Cli::parse().command.run())
+    let command = Cli::parse().command;
+    interrupt::watch();
+    outcome::exit_code(command.run())
 }

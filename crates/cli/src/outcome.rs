@@ -5,6 +5,9 @@ use std::process::ExitCode;
 
 use crate::output;
 
+/// The exit status after Ctrl-C, as shells report it.
+pub const INTERRUPTED: u8 = 130;
+
 pub type Outcome = Result<Status, Error>;
 
 /// A command that ran to its end.
@@ -21,7 +24,7 @@ pub enum Status {
 pub enum Error {
     /// Wrong usage, unreadable input or unwritable output: exit status 2.
     Failed(String),
-    /// Ctrl-C: exit status 130, as shells report it.
+    /// Ctrl-C.
     Interrupted,
     /// Whoever read our output has had enough (`| head`). Silent; exit status 141, as for SIGPIPE, because
     /// 0 would claim that input we never reached was accepted.
@@ -57,7 +60,7 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
         }
         Err(Error::Interrupted) => {
             output::note("interrupted");
-            130
+            INTERRUPTED
         }
         Err(Error::PipeClosed) => 141,
     })

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::FileError;
+use crate::unfinished::Unfinished;
 
 /// Writes a file, replacing one of that name.
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
@@ -79,7 +80,8 @@ impl AtomicFile {
             }
             _ => {
                 let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-                let (file, temporary) = temporary_beside(&target, private)?;
+                let (file, temporary) =
+                    temporary_beside(&target, private, &mut Unfinished::lock())?;
                 if let (Some(old), false) = (old, private) {
                     file.set_permissions(old.permissions())?;
                 }
@@ -166,16 +168,39 @@ fn folder_of(path: &Path) -> &Path {
     parent.unwrap_or(Path::new("."))
 }
 
-pub(crate) fn temporary_beside(target: &Path, private: bool) -> io::Result<(File, TempPath)> {
+pub(crate) fn temporary_beside(
+    target: &Path,
+    private: bool,
+    unfinished: &mut Unfinished,
+) -> io::Result<(File, TempPath)> {
     let mut options = File::options();
     options.write(true).create_new(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, if private { 0o600 } else { 0o666 });
     #[cfg(not(unix))]
     let _ = private;
-    let file = tempfile::Builder::new()
-        .prefix(".postroad-")
+    make_beside(target, unfinished, |path| options.open(path))
+}
+
+/// A file's content under a second, temporary name. The file stays, so readers never miss it.
+pub(crate) fn backup_of(target: &Path, unfinished: &mut Unfinished) -> io::Result<TempPath> {
+    if let Ok(((), link)) = make_beside(target, unfinished, |path| fs::hard_link(target, path)) {
+        return Ok(link);
+    }
+    // Memory sticks and some network drives have no links.
+    let (_, copy) = temporary_beside(target, true, unfinished)?;
+    fs::copy(target, &copy)?;
+    Ok(copy)
+}
+
+fn make_beside<T>(
+    target: &Path,
+    unfinished: &mut Unfinished,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
+    let made = tempfile::Builder::new()
+        .prefix(unfinished.prefix_in(folder_of(target)))
         .suffix(".tmp")
-        .make_in(folder_of(target), |path| options.open(path))?;
-    Ok(file.into_parts())
+        .make_in(folder_of(target), make)?;
+    Ok(made.into_parts())
 }

@@ -9,8 +9,8 @@ use toml::de::{DeTable, DeValue};
 use crate::read::line_at;
 use crate::{FileError, read_text};
 
-/// No settings or results file comes near this size; a capture given by mistake does.
-pub const DOCUMENT_LIMIT: u64 = 64 << 20;
+/// Settings and saved runs have some kilobytes. Parsing TOML can take a hundred times a file's size.
+pub const DOCUMENT_LIMIT: u64 = 4 << 20;
 
 /// Reads a TOML file. Its `format` key, which people may leave out, must be at most `newest`.
 pub fn read_toml<T: DeserializeOwned>(path: impl AsRef<Path>, newest: u32) -> Result<T, FileError> {

@@ -47,6 +47,7 @@ impl FileError {
             IsADirectory => "it is a folder, and a file is needed".into(),
             NotADirectory => "a file is where a folder is needed".into(),
             StorageFull | QuotaExceeded => "the disk is full".into(),
+            FileTooLarge => "the file would be larger than the system allows".into(),
             ReadOnlyFilesystem => "the file system is read-only".into(),
             _ => error.to_string(),
         };

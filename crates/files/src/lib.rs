@@ -8,6 +8,7 @@ mod error;
 mod inert;
 mod output_set;
 mod read;
+mod unfinished;
 
 pub use atomic::{AtomicFile, Existing, write_atomic, write_new, write_private};
 pub use document::{
@@ -18,3 +19,4 @@ pub use error::FileError;
 pub use inert::{inert, inert_lines};
 pub use output_set::OutputSet;
 pub use read::{open, read_bytes, read_text, utf8_reader};
+pub use unfinished::{remove_unfinished_and, track_unfinished};

@@ -3,7 +3,8 @@ use std::{fs, io};
 
 use tempfile::TempPath;
 
-use crate::atomic::{Staged, temporary_beside};
+use crate::atomic::{Staged, backup_of, temporary_beside};
+use crate::unfinished::Unfinished;
 use crate::{AtomicFile, Existing, FileError};
 
 /// Files in one folder that appear together on [`commit`](Self::commit), or not at all.
@@ -40,7 +41,7 @@ impl OutputSet {
             made_folders: Vec::new(),
         };
         set.make_folder(folder)?;
-        temporary_beside(&folder.join("probe"), true)
+        temporary_beside(&folder.join("probe"), true, &mut Unfinished::lock())
             .map_err(|e| FileError::writing(folder, &e))?;
         Ok(set)
     }
@@ -102,10 +103,12 @@ impl OutputSet {
 
     /// Puts every file in its place. If one fails, those before it are taken back.
     pub fn commit(mut self) -> Result<(), FileError> {
+        // Held throughout, so that a signal cannot end the process with half of the set in place.
+        let mut unfinished = Unfinished::lock();
         let mut placed = Vec::new();
         for staged in std::mem::take(&mut self.staged) {
             let target = staged.target.clone();
-            match publish_keeping_old(staged) {
+            match publish_keeping_old(staged, &mut unfinished) {
                 Ok(old) => placed.push((target, old)),
                 Err(error) => {
                     placed
@@ -135,8 +138,11 @@ impl OutputSet {
     fn make_folder(&mut self, folder: &Path) -> Result<(), FileError> {
         let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
         let missing: Vec<_> = folder.ancestors().take_while(is_missing).collect();
-        self.made_folders
-            .extend(missing.into_iter().rev().map(Path::to_owned));
+        let mut unfinished = Unfinished::lock();
+        for folder in missing.into_iter().rev() {
+            unfinished.note_made(folder);
+            self.made_folders.push(folder.to_owned());
+        }
         fs::create_dir_all(folder).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => {
                 FileError::writing(folder, &io::ErrorKind::NotADirectory.into())
@@ -157,20 +163,15 @@ impl Drop for OutputSet {
 }
 
 /// Returns the file that was replaced, under a temporary name.
-fn publish_keeping_old(staged: Staged) -> io::Result<Option<TempPath>> {
+fn publish_keeping_old(
+    staged: Staged,
+    unfinished: &mut Unfinished,
+) -> io::Result<Option<TempPath>> {
     if staged.existing == Existing::Refuse || !staged.target.is_file() {
         return staged.publish().map(|()| None);
     }
-    let target = staged.target.clone();
-    let (_, old) = temporary_beside(&target, true)?;
-    fs::rename(&target, &old)?;
-    match staged.publish() {
-        Ok(()) => Ok(Some(old)),
-        Err(error) => {
-            take_back(&target, Some(old));
-            Err(error)
-        }
-    }
+    let old = backup_of(&staged.target, unfinished)?;
+    staged.publish().map(|()| Some(old))
 }
 
 fn take_back(target: &Path, old: Option<TempPath>) {

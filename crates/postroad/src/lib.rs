@@ -72,3 +72,12 @@ pub use suite::Suite;
 #[cfg(feature = "pki")]
 pub use test_pki::TestPki;
 pub use trust::TrustStore;
+
+/// Why a text is not a time, or the name of a protection, split, schedule or back end.
+pub mod parse {
+    pub use postroad_crypto::verifier::UnknownBackend;
+    pub use postroad_station::UnknownSchedule;
+    pub use postroad_wire::ParseTimeError;
+    pub use postroad_wire::attestation::UnknownProtection;
+    pub use postroad_wire::trailer::UnknownSplit;
+}

@@ -114,7 +114,13 @@ impl Receiver {
         while !pursuit.checking
             && let Some(object) = self.pool.take(ObjectKind::Attestation, subject.id().0)
         {
-            let attestation = Attestation::decode(&object.bytes).ok();
+            let attestation = match Attestation::decode(&object.bytes) {
+                Err(error) if error.is_unsupported() => {
+                    pursuit.unknown = Some(error);
+                    continue;
+                }
+                decoded => decoded.ok(),
+            };
             let grant = attestation
                 .as_ref()
                 .and_then(|attestation| Grant::new(attestation, subject, key));
@@ -197,7 +203,10 @@ impl Receiver {
             {
                 Gap::BadAttestation(holder)
             }
-            Some(missing @ Gap::NoAttestation(_)) => unless_unread(missing),
+            Some(missing @ Gap::NoAttestation(_)) => chain
+                .attestable()
+                .and_then(|(subject, _)| self.neighbours.get(subject.handle)?.attestation.unknown)
+                .map_or(unless_unread(missing), Gap::UnknownAttestation),
             Some(gap) => gap,
             None if message.co_signature == CoSignature::Failed
                 || self

@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeMap, collections::VecDeque};
 
-use postroad_wire::Time64;
+use postroad_wire::{DecodeError, Time64};
 
 use super::freshness::Lifetime;
 use super::policy::Policy;
@@ -61,6 +61,8 @@ pub(super) struct Pursuit {
     pub wanted: bool,
     pub checking: bool,
     pub failed: bool,
+    /// One came that a later release might read.
+    pub unknown: Option<DecodeError>,
 }
 
 impl Neighbour {

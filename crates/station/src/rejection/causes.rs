@@ -1,7 +1,7 @@
 //! The details of a rejection, each worded as its part of the sentence.
 
-use postroad_wire::trailer::VERSION;
-use postroad_wire::{HashedId8, Psid, ValidityPeriod};
+use postroad_wire::trailer::TrailerError;
+use postroad_wire::{DecodeError, HashedId8, Psid, ValidityPeriod};
 
 /// A certificate, as a sentence names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,8 +66,10 @@ pub enum Gap {
     NoCoSignature,
     #[error("the co-signature does not verify")]
     BadCoSignature,
-    #[error("its trailer has version {0}, and this release reads up to version {VERSION}")]
+    #[error("{}", TrailerError::Version(*.0))]
     UnknownTrailer(u8),
+    #[error("{0}")]
+    UnknownAttestation(DecodeError),
 }
 
 impl Gap {

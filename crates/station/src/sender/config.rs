@@ -61,7 +61,7 @@ pub enum Schedule {
 
 impl Schedule {
     /// Every schedule.
-    pub const ALL: [Self; 3] = [Self::Continuous, Self::Periodic, Self::Adaptive];
+    pub const ALL: &'static [Self] = &[Self::Continuous, Self::Periodic, Self::Adaptive];
 
     /// The name on the command line.
     pub const fn name(self) -> &'static str {
@@ -84,13 +84,14 @@ impl FromStr for Schedule {
 
     fn from_str(name: &str) -> Result<Self, UnknownSchedule> {
         let named = |schedule: &Self| schedule.name().eq_ignore_ascii_case(name.trim());
-        Self::ALL.into_iter().find(named).ok_or(UnknownSchedule)
+        Self::ALL.iter().copied().find(named).ok_or(UnknownSchedule)
     }
 }
 
 /// A name that is not that of a [`Schedule`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the schedules are continuous, periodic and adaptive")]
+#[non_exhaustive]
 pub struct UnknownSchedule;
 
 /// A message to sign.

@@ -26,7 +26,7 @@ pub fn broken(holder: &Holder) -> Holder {
     }
 }
 
-fn whole_object(kind: ObjectKind, subject: [u8; 8], data: &[u8]) -> Vec<u8> {
+pub fn whole_object(kind: ObjectKind, subject: [u8; 8], data: &[u8]) -> Vec<u8> {
     let (check, len) = (sha256(&[data])[..3].try_into().unwrap(), data.len() as u16);
     let object = ObjectName {
         kind,

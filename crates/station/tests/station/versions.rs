@@ -1,12 +1,14 @@
-//! Trailers from a later release.
+//! Trailers and attestations from a later release.
 
 use postroad_pki::Edition;
+use postroad_station::signing::hashed_id8;
 use postroad_station::{Event, Protection, Reason};
-use postroad_wire::trailer::{MARKER, VERSION};
+use postroad_wire::trailer::{MARKER, ObjectKind, VERSION};
 
+use crate::forgers::whole_object;
 use crate::support::*;
 
-const NAMED: &str = "its trailer has version 2, and this release reads up to version 1";
+const NAMED: &str = "the trailer is format 2; this release reads up to 1";
 
 fn with_next_version(mut frame: Vec<u8>, trailer_at: usize) -> Vec<u8> {
     assert_eq!(frame[trailer_at + MARKER.len()], VERSION);
@@ -52,4 +54,20 @@ fn a_list_is_refused_with_the_version_named() {
     let trailer_at = stripped(&list).len();
     let finding = trust(&pki).check(&with_next_version(list, trailer_at), None);
     assert!(finding.result.unwrap_err().to_string().ends_with(NAMED));
+}
+
+#[test]
+fn an_attestation_from_the_air_is_missing_and_not_invalid() {
+    let pki = pki("partial:falcon-512");
+    let ticket = pki.ticket().unwrap();
+    let mut attestation = ticket.attestation().unwrap().as_bytes().to_vec();
+    attestation[1] += 1;
+    let subject = hashed_id8(ticket.ticket()).0;
+    let frames = [
+        stripped(&cam(&mut sender(ticket), 0)[0]),
+        whole_object(ObjectKind::Attestation, subject, &attestation),
+    ];
+    let mut listener = Listener::new(&trust(&pki), Protection::PqCertificate);
+    assert_eq!(listener.judge(&frames, 0), Err(Reason::PqMissing));
+    assert!(last_sentence(&listener).contains("the attestation is format 2"));
 }
