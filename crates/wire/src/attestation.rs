@@ -1,10 +1,13 @@
 //! Attestations: an issuer's post-quantum signature on a standard certificate, kept outside it.
 
+mod protection;
+
+pub use protection::{Protection, RequiredFrom, UnknownProtection};
+
 use alloc::vec::Vec;
-use core::{fmt, str::FromStr};
 
 use crate::coer::{self, Problem, Reader, Result, Writer};
-use crate::{HashedId8, Signature, Time32, VerificationKey};
+use crate::{HashedId8, Signature, VerificationKey};
 
 /// The first byte of an attestation. No certificate, message, trailer or text starts with it.
 pub const MARKER: u8 = 0xa7;
@@ -121,7 +124,7 @@ impl Claims {
                 Problem::Invalid("is not an attestation's"),
             ));
         }
-        reader.version("attestation version", VERSION)?;
+        reader.format("attestation", VERSION)?;
         let [has_key, has_kem_key, has_rule] = reader.preamble("attestation")?;
         let subject = HashedId8::read(reader)?;
         let verification_key = reader.optional(has_key, VerificationKey::read)?;
@@ -151,103 +154,23 @@ pub struct KemKey {
 }
 
 impl KemKey {
-    fn read(reader: &mut Reader<'_>) -> Result<Self> {
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
         Ok(Self {
             algorithm: reader.u8("kemKey")?,
             bytes: reader.octets("kemKey")?.to_vec(),
         })
     }
 
-    fn write(&self, writer: &mut Writer) {
+    pub(crate) fn write(&self, writer: &mut Writer) {
         writer.u8(self.algorithm);
         writer.octets(&self.bytes);
     }
 }
 
-/// From `time` on, by the receiver's clock, messages must reach `protection`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RequiredFrom {
-    /// The cut-over date.
-    pub time: Time32,
-    /// The least protection from then on.
-    pub protection: Protection,
-}
-
-impl RequiredFrom {
-    fn read(reader: &mut Reader<'_>) -> Result<Self> {
-        let time = Time32::read(reader)?;
-        let level = reader.enumerated("protection")?;
-        let protection = Protection::ALL.get(usize::from(level)).copied();
-        Ok(Self {
-            time,
-            protection: protection.ok_or_else(|| reader.unknown("protection", level))?,
-        })
-    }
-
-    fn write(&self, writer: &mut Writer) {
-        self.time.write(writer);
-        writer.enumerated(self.protection as u8);
-    }
-}
-
-/// What a verified message is worth against someone who can break any ECDSA key. Weakest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Protection {
-    /// Nothing.
-    #[default]
-    Classical = 0,
-    /// They cannot invent tickets or permissions, but can forge messages under a real ticket
-    /// whose key they break before it expires.
-    PqCertificate = 1,
-    /// They cannot forge the message.
-    PqMessage = 2,
-}
-
-impl Protection {
-    /// Every level, weakest first.
-    pub const ALL: [Self; 3] = [Self::Classical, Self::PqCertificate, Self::PqMessage];
-
-    /// The name on the command line and in JSON.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Classical => "classical",
-            Self::PqCertificate => "pq-certificate",
-            Self::PqMessage => "pq-message",
-        }
-    }
-}
-
-impl fmt::Display for Protection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Protection {
-    type Err = UnknownProtection;
-
-    fn from_str(name: &str) -> core::result::Result<Self, UnknownProtection> {
-        let named = |level: &Self| level.name().eq_ignore_ascii_case(name.trim());
-        Self::ALL.into_iter().find(named).ok_or(UnknownProtection)
-    }
-}
-
-/// A name that is not that of a [`Protection`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UnknownProtection;
-
-impl fmt::Display for UnknownProtection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the levels of protection are classical, pq-certificate and pq-message")
-    }
-}
-
-impl core::error::Error for UnknownProtection {}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Algorithm;
+    use crate::{Algorithm, Time32};
 
     fn sample() -> Vec<u8> {
         let claims = [
@@ -278,12 +201,14 @@ mod tests {
 
     #[test]
     fn a_newer_version_is_refused_by_name() {
-        let mut bytes = sample();
-        bytes[1] = 2;
-        assert_eq!(
-            Attestation::decode(&bytes).unwrap_err().problem,
-            Problem::UnknownVersion(2)
-        );
+        for layout in [&sample()[2..], &[], &[0xff; 3]] {
+            let error = Attestation::decode(&[&[MARKER, 2], layout].concat()).unwrap_err();
+            assert!(error.is_unsupported());
+            assert_eq!(
+                alloc::format!("{error}"),
+                "the attestation is format 2; this release reads up to 1"
+            );
+        }
     }
 
     #[test]

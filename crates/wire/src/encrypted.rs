@@ -205,3 +205,43 @@ pub const fn symmetric_key_prefix(key_len: usize) -> &'static [u8] {
         &[0x80 | AES_256_CCM, 32]
     }
 }
+
+/// Finds the end of an `EncryptedData`, whichever algorithms it uses.
+///
+/// Unlike [`EncryptedData::read`] it takes any form of ephemeral point: a message for someone else
+/// is not malformed because we could not decrypt it.
+pub(crate) fn skip(reader: &mut Reader<'_>) -> Result<()> {
+    for _ in 0..reader.quantity("recipients")? {
+        let kind = reader.choice("recipientInfo")?;
+        if kind > 4 {
+            return Err(reader.impossible("recipientInfo"));
+        }
+        reader.bytes("recipientId", 8)?;
+        match kind {
+            0 => {}
+            1 => skip_ciphertext(reader)?,
+            _ => skip_wrapped_key(reader)?,
+        }
+    }
+    skip_ciphertext(reader)
+}
+
+fn skip_wrapped_key(reader: &mut Reader<'_>) -> Result<()> {
+    if reader.choice("encKey")? > 1 {
+        return reader.octets("encKey").map(drop);
+    }
+    let point_len = match reader.choice("encKey")? {
+        1 => 0,
+        0 | 2 | 3 => 32,
+        4 => 64,
+        _ => return Err(reader.impossible("encKey")),
+    };
+    reader.bytes("encKey", point_len + 16 + 16).map(drop)
+}
+
+fn skip_ciphertext(reader: &mut Reader<'_>) -> Result<()> {
+    if reader.choice("ciphertext")? == 0 {
+        reader.bytes("nonce", 12)?;
+    }
+    reader.octets("ciphertext").map(drop)
+}

@@ -5,29 +5,27 @@ use core::fmt;
 
 macro_rules! hashed_id {
     ($name:ident, $len:literal) => {
-        #[doc = concat!("The last ", $len, " bytes of a hash. Several values may share one.")]
+        #[doc = concat!("The last ", $len, " bytes of a hash, as a name for a certificate or a key.")]
+        ///
+        /// Several may share one, so it helps to find a thing and proves nothing about it.
+        /// It is displayed in lower-case hexadecimal.
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub [u8; $len]);
 
         impl $name {
-            /// Cuts a whole digest, or a longer identifier, down to size.
-            ///
-            /// # Panics
-            /// If `hash` is shorter than the identifier.
+            /// The last bytes of a digest, or of a longer identifier. Too few are preceded by zeros.
             pub fn from_hash(hash: &[u8]) -> Self {
-                Self(
-                    *hash
-                        .last_chunk()
-                        .expect("a hash is longer than its identifier"),
-                )
+                let (mut id, kept) = ([0; $len], hash.len().min($len));
+                id[$len - kept..].copy_from_slice(&hash[hash.len() - kept..]);
+                Self(id)
             }
 
             #[inline]
-            pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
+            pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
                 reader.array(stringify!($name)).map(Self)
             }
 
-            pub fn write(&self, writer: &mut Writer) {
+            pub(crate) fn write(&self, writer: &mut Writer) {
                 writer.bytes(&self.0);
             }
         }
@@ -50,12 +48,14 @@ hashed_id!(HashedId3, 3);
 hashed_id!(HashedId8, 8);
 hashed_id!(HashedId10, 10);
 
+#[doc(hidden)]
 impl From<HashedId8> for HashedId3 {
     fn from(id: HashedId8) -> Self {
         Self::from_hash(&id.0)
     }
 }
 
+#[doc(hidden)]
 impl From<HashedId10> for HashedId8 {
     fn from(id: HashedId10) -> Self {
         Self::from_hash(&id.0)
@@ -63,12 +63,17 @@ impl From<HashedId10> for HashedId8 {
 }
 
 /// A Provider Service Identifier, which ETSI calls ITS-AID: the application that a message is for.
+///
+/// It holds the number, not WSMP's encoding of it, and is displayed in decimal.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Psid(pub u32);
 
 impl Psid {
+    /// SAE J2735 Basic Safety Messages.
     pub const BSM: Self = Self(32);
+    /// ETSI Cooperative Awareness Messages.
     pub const CAM: Self = Self(36);
+    /// ETSI Decentralized Environmental Notification Messages.
     pub const DENM: Self = Self(37);
     /// IEEE 1609.2 revocation lists.
     pub const IEEE_CRL: Self = Self(256);
@@ -79,7 +84,7 @@ impl Psid {
     /// ETSI TS 102 941 trust lists.
     pub const CTL: Self = Self(624);
 
-    /// The usual short name of a well-known application.
+    /// The usual short name of a well-known application. Later releases may know more.
     pub const fn name(self) -> Option<&'static str> {
         Some(match self.0 {
             32 => "BSM",
@@ -101,13 +106,14 @@ impl Psid {
     }
 
     #[inline]
-    pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
         let value = u32::try_from(reader.unsigned("psid")?);
         value
             .map(Self)
             .map_err(|_| reader.error("psid", Problem::Unsupported("exceeds 32 bits")))
     }
 
+    #[doc(hidden)]
     pub fn write(&self, writer: &mut Writer) {
         writer.unsigned(self.0.into());
     }

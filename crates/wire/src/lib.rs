@@ -20,6 +20,7 @@ mod header_info;
 mod ids;
 mod keys;
 pub mod lists;
+mod location;
 mod message;
 mod permissions;
 mod region;
@@ -40,6 +41,7 @@ pub use keys::{
     BaseEncryptionKey, CompressedPoint, EncryptionKey, KeyIndicator, PublicEncryptionKey,
     VerificationKey,
 };
+pub use location::{Location, Location3d};
 pub use message::{
     Content, ExternalHash, Ieee1609Dot2Data, InnerData, PROTOCOL_VERSION, Payload, SignedData,
     encode_signed, encode_tbs_data, encode_unsecured,
@@ -47,7 +49,7 @@ pub use message::{
 pub use permissions::{
     EndEntityType, PsidGroupPermissions, PsidSsp, PsidSspRange, Ssp, SspRange, SubjectPermissions,
 };
-pub use region::{IdentifiedRegion, Location, Location3d, Rectangle, Region, Subregions};
+pub use region::{IdentifiedRegion, Rectangle, Region, Subregions};
 pub use signature::Signature;
 pub use signer::{Certificates, MAX_CHAIN_LEN, Signer};
 pub use time::{ParseTimeError, Time32, Time64};

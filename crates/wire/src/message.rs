@@ -1,7 +1,7 @@
 //! `Ieee1609Dot2Data`: the secured message. Values borrow from the received bytes.
 
 use crate::coer::{Problem, Reader, Result, Writer};
-use crate::{EncryptionKey, HashAlgorithm, HeaderInfo, Signature, Signer};
+use crate::{EncryptionKey, HashAlgorithm, HeaderInfo, Signature, Signer, encrypted};
 use alloc::{borrow::Cow, vec::Vec};
 use core::ops::Range;
 
@@ -42,7 +42,7 @@ impl<'a> Ieee1609Dot2Data<'a> {
         let content = match reader.choice("content")? {
             0 => Content::Unsecured(reader.octets("unsecuredData")?),
             1 => Content::Signed(reader.nested("signedData", SignedData::read)?),
-            2 => Content::Encrypted(reader.skim(skip_encrypted)?),
+            2 => Content::Encrypted(reader.skim(encrypted::skip)?),
             3 => Content::SignedCertificateRequest(reader.octets("signedCertificateRequest")?),
             other => return Err(reader.unknown("content", other)),
         };
@@ -253,41 +253,4 @@ fn write_unsecured(writer: &mut Writer, bytes: &[u8]) {
     writer.u8(PROTOCOL_VERSION);
     writer.choice(0);
     writer.octets(bytes);
-}
-
-/// Finds the end of an `EncryptedData`, whichever algorithms it uses.
-fn skip_encrypted(reader: &mut Reader<'_>) -> Result<()> {
-    for _ in 0..reader.quantity("recipients")? {
-        let kind = reader.choice("recipientInfo")?;
-        if kind > 4 {
-            return Err(reader.impossible("recipientInfo"));
-        }
-        reader.bytes("recipientId", 8)?;
-        match kind {
-            0 => {}
-            1 => skip_ciphertext(reader)?,
-            _ => skip_wrapped_key(reader)?,
-        }
-    }
-    skip_ciphertext(reader)
-}
-
-fn skip_wrapped_key(reader: &mut Reader<'_>) -> Result<()> {
-    if reader.choice("encKey")? > 1 {
-        return reader.octets("encKey").map(drop);
-    }
-    let point_len = match reader.choice("encKey")? {
-        1 => 0,
-        0 | 2 | 3 => 32,
-        4 => 64,
-        _ => return Err(reader.impossible("encKey")),
-    };
-    reader.bytes("encKey", point_len + 16 + 16).map(drop)
-}
-
-fn skip_ciphertext(reader: &mut Reader<'_>) -> Result<()> {
-    if reader.choice("ciphertext")? == 0 {
-        reader.bytes("nonce", 12)?;
-    }
-    reader.octets("ciphertext").map(drop)
 }

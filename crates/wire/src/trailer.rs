@@ -2,6 +2,10 @@
 //!
 //! Nothing in a trailer is authenticated until the object that it helps to rebuild verifies.
 
+mod piece;
+
+pub use piece::{ObjectKind, ObjectName, Piece, Split, Subject, UnknownSplit};
+
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -21,9 +25,6 @@ pub const MAX_OBJECT_LEN: usize = u16::MAX as usize;
 const PIECE: u8 = 1;
 const REQUEST: u8 = 2;
 
-/// The first bytes of a hash that say which certificate or message an object belongs to.
-pub type Subject = [u8; 8];
-
 /// A trailer whose entries are known to lie within it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trailer<'a> {
@@ -37,12 +38,12 @@ impl<'a> Trailer<'a> {
         let Some(rest) = bytes.strip_prefix(&MARKER) else {
             return Ok(None);
         };
-        let (&[version, high, low], rest) =
-            rest.split_first_chunk().ok_or(TrailerError::CutShort)?;
+        let (&version, rest) = rest.split_first().ok_or(TrailerError::CutShort)?;
         if version != VERSION {
             return Err(TrailerError::Version(version));
         }
-        let len = usize::from(u16::from_be_bytes([high, low]));
+        let (&len, rest) = rest.split_first_chunk().ok_or(TrailerError::CutShort)?;
+        let len = usize::from(u16::from_be_bytes(len));
         let entries = rest.get(..len).ok_or(TrailerError::CutShort)?;
         let mut unread = entries;
         while !unread.is_empty() {
@@ -83,7 +84,10 @@ impl<'a> Trailer<'a> {
     }
 }
 
-/// Whether a frame is a trailer alone.
+/// Whether a frame is a continuation frame: pieces and requests, with no secured message.
+///
+/// Send such a frame as an unsecured single-hop packet to BTP port 49232 or WSMP PSID 0x7f, and
+/// any other as a secured packet. A receiver takes both kinds alike.
 pub fn is_continuation(frame: &[u8]) -> bool {
     frame.starts_with(&MARKER)
 }
@@ -145,7 +149,7 @@ impl fmt::Display for TrailerError {
             Self::CutShort => f.write_str("the frame ends inside its trailer"),
             Self::Version(version) => write!(
                 f,
-                "the trailer has version {version}, and this release reads version {VERSION}"
+                "the trailer is format {version}; this release reads up to {VERSION}"
             ),
             Self::EntryOverruns => f.write_str("an entry runs past the end of its trailer"),
         }
@@ -176,161 +180,6 @@ impl Entry<'_> {
     }
 }
 
-/// Part of an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Piece<'a> {
-    pub object: ObjectName,
-    pub index: u8,
-    pub data: &'a [u8],
-}
-
-impl<'a> Piece<'a> {
-    fn read(body: &'a [u8]) -> Option<Self> {
-        let (&form, rest) = body.split_first()?;
-        let (&subject, rest) = rest.split_first_chunk()?;
-        let (&check, rest) = rest.split_first_chunk()?;
-        let (&len, rest) = rest.split_first_chunk()?;
-        let (&piece_len, rest) = rest.split_first_chunk()?;
-        let (&index, data) = rest.split_first()?;
-        let object = ObjectName {
-            kind: *ObjectKind::ALL
-                .iter()
-                .find(|kind| **kind as u8 == form >> 4)?,
-            subject,
-            check,
-            len: u16::from_be_bytes(len),
-            split: *Split::ALL
-                .iter()
-                .find(|split| **split as u8 == form & 0x0f)?,
-            piece_len: u16::from_be_bytes(piece_len),
-        };
-        Some(Self {
-            object,
-            index,
-            data,
-        })
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        let object = &self.object;
-        out.push((object.kind as u8) << 4 | object.split as u8);
-        out.extend(object.subject);
-        out.extend(object.check);
-        out.extend(object.len.to_be_bytes());
-        out.extend(object.piece_len.to_be_bytes());
-        out.push(self.index);
-        out.extend(self.data);
-    }
-}
-
-/// What all pieces of one object have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ObjectName {
-    pub kind: ObjectKind,
-    pub subject: Subject,
-    /// The start of the object's SHA-256. It keeps rival objects apart, and proves nothing.
-    pub check: [u8; 3],
-    /// The length of the whole object.
-    pub len: u16,
-    pub split: Split,
-    /// The length of a full piece.
-    pub piece_len: u16,
-}
-
-/// What an object is, which also says what its subject is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ObjectKind {
-    /// The subject is the attested certificate's HashedId8.
-    Attestation = 1,
-    /// The subject of this and all further kinds is the start of the message's id.
-    CoSignature = 2,
-    /// The co-signature of a revocation or trust list.
-    ListSignature = 3,
-    /// A whole frame that is over the limit.
-    Message = 4,
-    /// A `pure` message without the bytes of its signature.
-    MessageHead = 5,
-    /// The bytes that end a [`Self::MessageHead`].
-    MessageSignature = 6,
-}
-
-impl ObjectKind {
-    const ALL: [Self; 6] = [
-        Self::Attestation,
-        Self::CoSignature,
-        Self::ListSignature,
-        Self::Message,
-        Self::MessageHead,
-        Self::MessageSignature,
-    ];
-
-    /// The name that people see.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Attestation => "attestation",
-            Self::CoSignature => "co-signature",
-            Self::ListSignature => "list co-signature",
-            Self::Message => "message",
-            Self::MessageHead => "message head",
-            Self::MessageSignature => "message signature",
-        }
-    }
-}
-
-/// How an object is cut into pieces.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Split {
-    /// Equal blocks, all of which are needed.
-    Plain = 0,
-    /// An ML-DSA signature cut between its polynomials, to be verified as they arrive.
-    Structured = 1,
-    /// Reed-Solomon: any sufficient number of pieces rebuilds the object.
-    #[default]
-    Coded = 2,
-}
-
-impl Split {
-    /// Every split.
-    pub const ALL: [Self; 3] = [Self::Plain, Self::Structured, Self::Coded];
-
-    /// The name on the command line.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Plain => "plain",
-            Self::Structured => "structured",
-            Self::Coded => "coded",
-        }
-    }
-}
-
-impl fmt::Display for Split {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl core::str::FromStr for Split {
-    type Err = UnknownSplit;
-
-    fn from_str(name: &str) -> Result<Self, UnknownSplit> {
-        let named = |split: &Self| split.name().eq_ignore_ascii_case(name.trim());
-        Self::ALL.into_iter().find(named).ok_or(UnknownSplit)
-    }
-}
-
-/// A name that is not that of a [`Split`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UnknownSplit;
-
-impl fmt::Display for UnknownSplit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the splits are plain, structured and coded")
-    }
-}
-
-impl core::error::Error for UnknownSplit {}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -338,8 +187,8 @@ mod tests {
     /// The example in docs/protocol.md.
     const SAMPLE: [u8; 38] = [
         0x50, 0x51, 1, 0, 33, // header
-        1, 0, 19, 0x12, 1, 2, 3, 4, 5, 6, 7, 8, 0xaa, 0xbb, 0xcc, 0, 5, 0, 3, 1, 0xde,
-        0xad, //
+        1, 0, 19, 0x12, 1, 2, 3, 4, 5, 6, 7, 8, 0x74, 0xf8, 0x1f, 0, 5, 0, 3, 1, 4,
+        5, // piece
         2, 0, 8, 9, 9, 9, 9, 9, 9, 9, 9,
     ];
 
@@ -347,7 +196,7 @@ mod tests {
         let object = ObjectName {
             kind: ObjectKind::Attestation,
             subject: [1, 2, 3, 4, 5, 6, 7, 8],
-            check: [0xaa, 0xbb, 0xcc],
+            check: [0x74, 0xf8, 0x1f],
             len: 5,
             split: Split::Coded,
             piece_len: 3,
@@ -355,7 +204,7 @@ mod tests {
         let piece = Piece {
             object,
             index: 1,
-            data: &[0xde, 0xad],
+            data: &[4, 5],
         };
         [Entry::Piece(piece), Entry::Request(&[[9; 8]])]
     }
@@ -395,7 +244,18 @@ mod tests {
             bytes[at] = value;
             Trailer::read(&bytes).unwrap_err()
         };
-        assert_eq!(changed(2, 2), TrailerError::Version(2));
         assert_eq!(changed(7, 200), TrailerError::EntryOverruns);
+    }
+
+    #[test]
+    fn a_newer_version_is_refused_by_name() {
+        for layout in [&SAMPLE[3..], &[], &[0xff; 3]] {
+            let bytes = [b"PQ\x02", layout].concat();
+            assert!(is_continuation(&bytes));
+            assert_eq!(
+                alloc::format!("{}", Trailer::read(&bytes).unwrap_err()),
+                "the trailer is format 2; this release reads up to 1"
+            );
+        }
     }
 }

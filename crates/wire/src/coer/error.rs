@@ -25,7 +25,13 @@ pub enum Problem {
     Invalid(&'static str),
     /// A CHOICE alternative or ENUMERATED value that a later standard may define.
     UnknownAlternative(u8),
+    /// Of one of the standards' structures.
     UnknownVersion(u8),
+    /// One of our own formats, as a later release writes it.
+    NewerFormat {
+        found: u8,
+        newest: u8,
+    },
     /// Allowed by the standard but not implemented. The text is as for `Invalid`.
     Unsupported(&'static str),
 }
@@ -35,14 +41,21 @@ impl DecodeError {
     pub fn is_unsupported(&self) -> bool {
         matches!(
             self.problem,
-            Problem::UnknownAlternative(_) | Problem::UnknownVersion(_) | Problem::Unsupported(_)
+            Problem::UnknownAlternative(_)
+                | Problem::UnknownVersion(_)
+                | Problem::NewerFormat { .. }
+                | Problem::Unsupported(_)
         )
     }
 }
 
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at byte {} ", self.field, self.offset)?;
+        match self.problem {
+            // The whole object is newer, so no place in it is at fault.
+            Problem::NewerFormat { .. } => write!(f, "the {} ", self.field)?,
+            _ => write!(f, "{} at byte {} ", self.field, self.offset)?,
+        }
         match self.problem {
             Problem::Truncated { needed, left } => {
                 write!(f, "is cut short, with {left} of {needed} bytes")
@@ -58,6 +71,9 @@ impl fmt::Display for DecodeError {
             }
             Problem::UnknownVersion(version) => {
                 write!(f, "has version {version}, which is not supported")
+            }
+            Problem::NewerFormat { found, newest } => {
+                write!(f, "is format {found}; this release reads up to {newest}")
             }
         }
     }

@@ -126,12 +126,7 @@ impl PostQuantumKeys {
         let [extended, verification, kem] = reader.preamble("postQuantumKeys")?;
         let keys = Self {
             verification: reader.optional(verification, VerificationKey::read)?,
-            kem: reader.optional(kem, |reader| {
-                Ok(KemKey {
-                    algorithm: reader.u8("kemKey")?,
-                    bytes: reader.octets("kemKey")?.to_vec(),
-                })
-            })?,
+            kem: reader.optional(kem, KemKey::read)?,
         };
         reader.skip_extensions("postQuantumKeys", extended)?;
         Ok(keys)
@@ -140,9 +135,6 @@ impl PostQuantumKeys {
     pub(super) fn write(&self, writer: &mut Writer) {
         writer.preamble([false, self.verification.is_some(), self.kem.is_some()]);
         self.verification.iter().for_each(|key| key.write(writer));
-        if let Some(key) = &self.kem {
-            writer.u8(key.algorithm);
-            writer.octets(&key.bytes);
-        }
+        self.kem.iter().for_each(|key| key.write(writer));
     }
 }

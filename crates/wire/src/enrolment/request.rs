@@ -206,8 +206,11 @@ impl<'a> Proofs<'a> {
             return Ok(Self::default());
         }
         coer::decode(FIELD, input, |reader| {
-            let [co_signature, verification_key, encryption_key] = reader.preamble(FIELD)?;
-            reader.version(FIELD, Self::VERSION)?;
+            // A later version may have more fields, so its number is judged before the preamble.
+            let mut preamble = reader.clone();
+            reader.u8(FIELD)?;
+            reader.format(FIELD, Self::VERSION)?;
+            let [co_signature, verification_key, encryption_key] = preamble.preamble(FIELD)?;
             Ok(Self {
                 co_signature: reader.optional(co_signature, Signature::read)?,
                 verification_key: reader.optional(verification_key, Signature::read)?,

@@ -1,7 +1,11 @@
 use super::{VERSION, read_version};
-use crate::coer::{Reader, Result, Writer};
+use crate::coer::{Problem, Reader, Result, Writer};
 use crate::{Certificate, HashedId8, Time32};
 use alloc::{string::String, vec::Vec};
+
+/// A command of three bytes takes a kilobyte of memory, so a list of a few megabytes could
+/// exhaust it. Real lists have tens.
+const MAX_COMMANDS: usize = 16_384;
 
 /// ETSI TS 102 941 `CtlFormat`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -79,7 +83,12 @@ impl TrustList {
             sequence: reader.u8("ctlSequence")?,
             commands: Vec::new(),
         };
-        for _ in 0..reader.quantity("ctlCommands")? {
+        let count = reader.quantity("ctlCommands")?;
+        if count > MAX_COMMANDS {
+            let problem = Problem::Unsupported("has more than 16384 entries");
+            return Err(reader.error("ctlCommands", problem));
+        }
+        for _ in 0..count {
             list.commands.extend(TrustCommand::read(reader)?);
         }
         reader.skip_extensions("CtlFormat", extended)?;

@@ -1,4 +1,6 @@
 use postroad_wire::coer::{self, Reader};
+use postroad_wire::enrolment::Proofs;
+use postroad_wire::lists::{List, TrustCommand, TrustList, TrustListKind};
 use postroad_wire::*;
 
 #[test]
@@ -119,4 +121,31 @@ fn later_standards_are_unsupported_rather_than_malformed() {
             unsupported
         );
     }
+}
+
+#[test]
+fn a_trust_list_has_at_most_16384_entries() {
+    let with_entries = |count| {
+        let list = List::Trust(TrustList {
+            kind: TrustListKind::Root,
+            next_update: Time32(0),
+            is_full: false,
+            sequence: 0,
+            commands: vec![TrustCommand::DeleteDistributionCentre(String::new()); count],
+        });
+        List::decode(Psid::CTL, &list.encode()).map(|decoded| assert!(decoded == list))
+    };
+    assert_eq!(with_entries(16_384), Ok(()));
+    assert_eq!(
+        with_entries(16_385).unwrap_err().to_string(),
+        "ctlCommands at byte 14 has more than 16384 entries"
+    );
+}
+
+#[test]
+fn newer_request_proofs_are_refused_by_name() {
+    assert_eq!(
+        Proofs::decode(&[0xf0, 2, 7]).unwrap_err().to_string(),
+        "the RequestProofs is format 2; this release reads up to 1"
+    );
 }
