@@ -11,8 +11,6 @@ use zeroize::Zeroizing;
 
 pub type Nonce = [u8; 12];
 
-pub const TAG_LEN: usize = 16;
-
 /// The nonce leaves three bytes for the length.
 pub const MAX_PLAINTEXT_LEN: usize = (1 << 24) - 1;
 

@@ -7,8 +7,9 @@ use core::fmt;
 use zeroize::Zeroizing;
 
 use crate::backend::kem::{self as backend, Decapsulate, KemBackend};
+use crate::encoding::{check_public_key, compress, debug_key, load_secret};
 use crate::error::expect_length;
-use crate::{Error, Family, KemAlgorithm, sec1};
+use crate::{Error, KemAlgorithm};
 
 /// A secret that two parties share. Wiped when dropped.
 pub type SharedSecret = Zeroizing<Vec<u8>>;
@@ -26,11 +27,7 @@ impl KemPublicKey {
     /// Checks the shape only. The content is checked when the key is used.
     pub fn new(algorithm: KemAlgorithm, bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
         let bytes = bytes.as_ref();
-        if algorithm.family() == Family::Ecies {
-            sec1::check_shape(algorithm.into(), algorithm.public_key_len(), bytes)?;
-        } else {
-            expect_length(algorithm, "public key", algorithm.public_key_len(), bytes)?;
-        }
+        check_public_key(algorithm.into(), bytes)?;
         Ok(Self {
             algorithm,
             bytes: bytes.to_vec(),
@@ -50,9 +47,7 @@ impl KemPublicKey {
     #[must_use]
     pub fn compressed(&self) -> Self {
         let mut key = self.clone();
-        if self.algorithm.family() == Family::Ecies {
-            sec1::compress(&mut key.bytes);
-        }
+        compress(self.algorithm.into(), &mut key.bytes);
         key
     }
 
@@ -65,7 +60,7 @@ impl KemPublicKey {
 
 impl fmt::Debug for KemPublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        crate::public_key::debug_key(f, "KemPublicKey", self.algorithm.into(), &self.bytes)
+        debug_key(f, "KemPublicKey", self.algorithm.into(), &self.bytes)
     }
 }
 
@@ -86,15 +81,8 @@ impl KemSecretKey {
     /// Reads what [`KemSecretKey::to_secret_bytes`] wrote.
     pub fn from_secret_bytes(algorithm: KemAlgorithm, secret: &[u8]) -> Result<Self, Error> {
         let backend = backend_for(algorithm)?;
-        if !crate::Algorithm::from(algorithm).has_storable_keys() {
-            return Err(Error::NotStorable(algorithm.into()));
-        }
-        expect_length(algorithm, "secret key", algorithm.secret_key_len(), secret)?;
-        let key = backend.load(secret);
-        Self::new(
-            algorithm,
-            key.ok_or(Error::InvalidSecretKey(algorithm.into()))?,
-        )
+        let key = load_secret(algorithm.into(), secret, |secret| backend.load(secret))?;
+        Self::new(algorithm, key)
     }
 
     fn new(algorithm: KemAlgorithm, key: Arc<dyn Decapsulate>) -> Result<Self, Error> {

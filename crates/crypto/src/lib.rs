@@ -24,13 +24,13 @@ pub mod ccm;
 pub mod ecdsa;
 pub mod ecies;
 pub mod ecqv;
+mod encoding;
 mod error;
 pub mod hash;
 mod kem;
 mod public_key;
 #[cfg(feature = "host")]
 mod random;
-mod sec1;
 mod signing_key;
 pub mod verifier;
 

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use crate::backend::{self, Verify};
-use crate::error::expect_length;
-use crate::{Algorithm, Error, SignatureAlgorithm, VerifyError, sec1};
+use crate::encoding::{check_public_key, compress, debug_key};
+use crate::{Error, SignatureAlgorithm, VerifyError};
 
 /// An encoded verification key. Equality is that of the encoding: see [`PublicKey::compressed`].
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,11 +22,7 @@ impl PublicKey {
     /// checked when the key is used.
     pub fn new(algorithm: SignatureAlgorithm, bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
         let bytes = bytes.as_ref();
-        if algorithm.is_ecdsa() {
-            sec1::check_shape(algorithm.into(), algorithm.public_key_len(), bytes)?;
-        } else {
-            expect_length(algorithm, "public key", algorithm.public_key_len(), bytes)?;
-        }
+        check_public_key(algorithm.into(), bytes)?;
         Ok(Self {
             algorithm,
             bytes: bytes.to_vec(),
@@ -46,9 +42,7 @@ impl PublicKey {
     #[must_use]
     pub fn compressed(&self) -> Self {
         let mut key = self.clone();
-        if self.algorithm.is_ecdsa() {
-            sec1::compress(&mut key.bytes);
-        }
+        compress(self.algorithm.into(), &mut key.bytes);
         key
     }
 
@@ -72,20 +66,6 @@ impl fmt::Debug for PublicKey {
     }
 }
 
-/// Shows enough of a public key to tell it from others.
-pub(crate) fn debug_key(
-    f: &mut fmt::Formatter<'_>,
-    kind: &str,
-    algorithm: Algorithm,
-    bytes: &[u8],
-) -> fmt::Result {
-    write!(f, "{kind}({algorithm}, ")?;
-    for byte in bytes.iter().take(8) {
-        write!(f, "{byte:02x}")?;
-    }
-    f.write_str("..)")
-}
-
 /// A verification key in its library's decoded form: the fastest way to use that library.
 pub struct ParsedKey {
     algorithm: SignatureAlgorithm,
@@ -93,11 +73,6 @@ pub struct ParsedKey {
 }
 
 impl ParsedKey {
-    /// The same as [`PublicKey::parse`].
-    pub fn new(key: &PublicKey) -> Result<Self, VerifyError> {
-        key.parse()
-    }
-
     pub fn algorithm(&self) -> SignatureAlgorithm {
         self.algorithm
     }

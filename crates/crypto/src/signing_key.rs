@@ -7,7 +7,7 @@ use core::fmt;
 use zeroize::Zeroizing;
 
 use crate::backend::{self, Sign, SigningBackend};
-use crate::error::expect_length;
+use crate::encoding::load_secret;
 use crate::{Error, PublicKey, SignatureAlgorithm};
 
 /// A secret key with its public key. Clones share the secret, which is wiped when the last is dropped.
@@ -27,15 +27,8 @@ impl SigningKey {
     /// Reads what [`SigningKey::to_secret_bytes`] wrote.
     pub fn from_secret_bytes(algorithm: SignatureAlgorithm, secret: &[u8]) -> Result<Self, Error> {
         let backend = backend_for(algorithm)?;
-        if !crate::Algorithm::from(algorithm).has_storable_keys() {
-            return Err(Error::NotStorable(algorithm.into()));
-        }
-        expect_length(algorithm, "secret key", algorithm.secret_key_len(), secret)?;
-        let key = backend.load(secret);
-        Self::new(
-            algorithm,
-            key.ok_or(Error::InvalidSecretKey(algorithm.into()))?,
-        )
+        let key = load_secret(algorithm.into(), secret, |secret| backend.load(secret))?;
+        Self::new(algorithm, key)
     }
 
     fn new(algorithm: SignatureAlgorithm, key: Arc<dyn Sign>) -> Result<Self, Error> {

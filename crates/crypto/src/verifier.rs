@@ -24,6 +24,7 @@ pub use partial::PartialVerification;
 
 /// Whose arithmetic verifies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Backend {
     /// Postroad's own, with prepared keys, for P-256 and ML-DSA; the libraries for everything else.
     #[default]
@@ -168,6 +169,7 @@ impl fmt::Debug for Verifier {
 }
 
 impl Backend {
+    /// The name on the command line.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Tuned => "tuned",
@@ -192,7 +194,7 @@ impl FromStr for Backend {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let mut all = [Self::Tuned, Self::Library].into_iter();
-        all.find(|backend| backend.name().eq_ignore_ascii_case(name))
+        all.find(|backend| backend.name().eq_ignore_ascii_case(name.trim()))
             .ok_or_else(|| UnknownBackend(name.to_string()))
     }
 }

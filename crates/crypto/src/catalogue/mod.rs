@@ -126,6 +126,14 @@ impl Algorithm {
         self.entry().nist_level()
     }
 
+    pub(crate) const fn public_key_len(self) -> usize {
+        self.entry().public_key_len
+    }
+
+    pub(crate) const fn secret_key_len(self) -> usize {
+        self.entry().secret_key_len
+    }
+
     /// The cargo feature with which every operation of the algorithm runs.
     pub const fn feature(self) -> &'static str {
         match self.family() {

@@ -63,11 +63,6 @@ impl SignatureAlgorithm {
         matches!(self.family(), Family::Lms | Family::Xmss)
     }
 
-    /// Whether this build can verify the algorithm's signatures.
-    pub fn can_verify(self) -> bool {
-        crate::backend::verifying(self).is_some()
-    }
-
     /// Whether this build can make the algorithm's keys and signatures.
     pub fn can_sign(self) -> bool {
         crate::backend::signing(self).is_some()
