@@ -52,8 +52,7 @@ def build(toolchain: Path) -> Path:
     # Flags meant for the host would replace the target's, and change the figures.
     for variable in ("RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"):
         environment.pop(variable, None)
-    # Not --locked: the crates under ../crates gain dependencies without this lock file being told.
-    command = [programs[0], "build", "--release", "--target-dir", "target"]
+    command = [programs[0], "build", "--locked", "--release", "--target-dir", "target"]
     if subprocess.run(command, cwd=FIRMWARE, env=environment, check=False).returncode:
         raise RunError("the image did not build; cargo's messages are above")
     return FIRMWARE / "target" / TARGET / "release" / "postroad-firmware"

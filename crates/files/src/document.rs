@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
 use crate::read::line_at;
+use crate::toml_depth::{MAX_DEPTH, too_deep_at};
 use crate::{FileError, read_text};
 
 /// Settings and saved runs have some kilobytes. Parsing TOML can take a hundred times a file's size.
@@ -74,6 +75,10 @@ pub fn check_format(path: impl AsRef<Path>, found: u32, newest: u32) -> Result<(
 
 /// Parses TOML without looking at its version.
 pub fn parse_toml<T: DeserializeOwned>(path: impl AsRef<Path>, text: &str) -> Result<T, FileError> {
+    if let Some(offset) = too_deep_at(text) {
+        let message = format!("nested more than {MAX_DEPTH} levels deep");
+        return Err(FileError::at_line(path, line_at(text, offset), message));
+    }
     let located = |field: String, error: &toml::de::Error| FileError {
         line: error.span().map(|span| line_at(text, span.start)),
         ..FileError::new(&path, in_field(&field, error.message().trim_end()))
@@ -111,6 +116,9 @@ fn in_field(field: &str, message: &str) -> String {
 ///
 /// For values that parse but that a later check finds impossible.
 pub fn line_of_toml_key(text: &str, dotted_key: &str) -> Option<u64> {
+    if too_deep_at(text).is_some() {
+        return None;
+    }
     let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
     let (mut value, mut offset) = (&root, None);
     for part in dotted_key.split('.') {

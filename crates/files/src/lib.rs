@@ -8,6 +8,7 @@ mod error;
 mod inert;
 mod output_set;
 mod read;
+mod toml_depth;
 mod unfinished;
 
 pub use atomic::{AtomicFile, Existing, write_atomic, write_new, write_private};

@@ -81,7 +81,11 @@ fn a_closed_pipe_ends_a_command_silently() {
     for command in PRINTERS {
         let (_, closed) = io::pipe().unwrap();
         let mut postroad = sandbox.command();
-        let ended = postroad.args(command.split(' ')).stdout(closed).output().unwrap();
+        let ended = postroad
+            .args(command.split(' '))
+            .stdout(closed)
+            .output()
+            .unwrap();
         let stderr = String::from_utf8_lossy(&ended.stderr);
         assert_eq!(ended.status.code(), Some(141), "{command}: {stderr}");
         assert!(!stderr.contains("error"), "{command}: {stderr}");
@@ -100,7 +104,9 @@ fn standard_output_on_a_full_disk_is_an_error() {
 #[test]
 fn a_full_standard_error_changes_no_exit_status() {
     let sandbox = Sandbox::new();
-    sandbox.shell("postroad verify missing.pcap 2> /dev/full").exits(2);
+    sandbox
+        .shell("postroad verify missing.pcap 2> /dev/full")
+        .exits(2);
 }
 
 #[test]
@@ -120,7 +126,9 @@ fn a_failed_run_keeps_the_report_before_it() {
     for command in &WRITERS[..4] {
         sandbox.run(command).exits(0);
         let before = snapshot(&sandbox.path("disk"));
-        sandbox.shell(&format!("ulimit -f 1; postroad {command}")).exits(2);
+        sandbox
+            .shell(&format!("ulimit -f 1; postroad {command}"))
+            .exits(2);
         assert!(snapshot(&sandbox.path("disk")) == before, "{command}");
         sandbox.shell("rm -r disk/out").exits(0);
     }
@@ -132,7 +140,11 @@ fn a_full_disk_and_a_read_only_one_are_named_and_get_nothing() {
     let sandbox = prepared();
     let disks = [
         ("ro", "true", "read-only"),
-        ("size=8k", "head -c 8192 /dev/zero > disk/filler", "disk is full"),
+        (
+            "size=8k",
+            "head -c 8192 /dev/zero > disk/filler",
+            "disk is full",
+        ),
     ];
     for (options, fill, cause) in disks {
         for command in WRITERS.into_iter().chain(["pki ticket pki --out disk/out"]) {
@@ -150,7 +162,11 @@ fn a_full_disk_and_a_read_only_one_are_named_and_get_nothing() {
 fn started(sandbox: &Sandbox, command: &str) -> Child {
     let mut postroad = sandbox.command();
     postroad.args(command.split(' ')).stdin(Stdio::piped());
-    let mut child = postroad.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = postroad
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     while !sandbox.path("disk/out").exists() {
         assert_eq!(child.try_wait().unwrap(), None, "{command}");
         thread::sleep(Duration::from_millis(2));

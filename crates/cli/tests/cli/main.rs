@@ -18,7 +18,13 @@ mod bench_verify;
 mod decrypt;
 #[cfg(feature = "pki")]
 mod encrypt;
-#[cfg(all(target_os = "linux", feature = "audit", feature = "assess", feature = "tls", feature = "live"))]
+#[cfg(all(
+    target_os = "linux",
+    feature = "audit",
+    feature = "assess",
+    feature = "tls",
+    feature = "live"
+))]
 mod failures;
 #[cfg(feature = "audit")]
 mod inspect;

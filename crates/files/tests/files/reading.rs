@@ -97,3 +97,25 @@ fn inert_text_cannot_drive_a_terminal() {
     );
     assert_eq!(inert_lines("a\r\nb"), "a\\r\nb");
 }
+
+#[test]
+fn toml_whose_brackets_and_dots_multiply_is_refused_before_it_is_parsed() {
+    let key = "a.".repeat(10) + "a";
+    for gap in ["", "\n", "]"] {
+        let deep = format!(
+            "# x\na = {}1{}",
+            format!("{{{key} = {gap}").repeat(70),
+            "}".repeat(70)
+        );
+        let error = postroad_files::parse_toml::<toml::Table>("deep.toml", &deep).unwrap_err();
+        assert_eq!(error.message, "nested more than 16 levels deep");
+        assert_eq!(postroad_files::line_of_toml_key(&deep, "a"), None);
+    }
+    let wide = format!(
+        "wide = [{}]\n{key} = '{}'",
+        "[1.5, {b.c = 2.5}],\n".repeat(100),
+        "[.".repeat(100)
+    );
+    let table: toml::Table = postroad_files::parse_toml("wide.toml", &wide).unwrap();
+    assert_eq!(table["wide"].as_array().unwrap().len(), 100);
+}
