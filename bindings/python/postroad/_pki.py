@@ -1,5 +1,7 @@
 """PKI folders, shared with the command line."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import _native
@@ -36,5 +38,16 @@ class Pki:
     def issue_tickets(
         self, out: StrPath, count: int = 1, *, passphrase: str | None = None
     ) -> list[str]:
-        """Adds tickets with fresh keys to a folder, and returns their ids."""
+        """Adds tickets with fresh keys to a folder, records them, and returns their ids."""
         return _native.issue_tickets(self.folder, out, count, self._passphrase, passphrase)
+
+    def revoke(self, *certificates: StrPath, vehicles: str | Iterable[str] = ()) -> list[str]:
+        """Revokes for good, issues the lists that change, and returns the ids of what it revoked.
+
+        A certificate is an id from `issue_tickets`, a file, `"authorisation"` or `"enrolment"`.
+        `vehicles` are registered ones, which get no more tickets. If any name is wrong, nothing is
+        revoked. Receivers learn of it when they next read `trust`.
+        """
+        names = [os.fspath(certificate) for certificate in certificates]
+        vehicles = [vehicles] if isinstance(vehicles, str) else list(vehicles)
+        return _native.revoke(self.folder, names, vehicles, self._passphrase)

@@ -1,12 +1,13 @@
 //! PKI folders, as `postroad pki` writes them.
 
+use std::ffi::CString;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
 use postroad_capture::now;
-use postroad_pki::Hierarchy;
-use postroad_pki::files::{Passphrase, PkiFolder, Role, TicketWriter};
+use postroad_pki::files::{Passphrase, PkiFolder, TicketWriter};
 use postroad_pki::settings::Settings;
+use postroad_pki_service::operator::{self, Revoked, TicketIssuer};
+use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 
 use crate::{error, interruptibly};
@@ -19,35 +20,26 @@ pub fn create_pki(
     config: Option<PathBuf>,
     passphrase: Option<String>,
 ) -> PyResult<()> {
+    let (config, passphrase) = (config.as_deref(), checked(passphrase)?);
     interruptibly(py, |cancel| {
-        let mut settings = config
-            .as_deref()
-            .map(Settings::read)
-            .transpose()?
-            .unwrap_or_default();
+        let mut settings = config.map(Settings::read).transpose()?.unwrap_or_default();
         settings.suite = Some(suite.parse()?);
-        settings.check()?;
-        let files = PkiFolder::reserve(&folder)?;
-        let hierarchy = Hierarchy::generate(&settings, now())?;
-        if !cancel.load(Ordering::Relaxed) {
-            PkiFolder::create(
-                files,
-                &settings,
-                &hierarchy,
-                passphrase.and_then(Passphrase::new).as_ref(),
-            )?;
-        }
+        operator::init(
+            &folder,
+            &settings,
+            config,
+            passphrase.as_ref(),
+            now(),
+            cancel,
+        )?;
         Ok(())
     })
 }
 
 #[pyfunction]
 pub fn pki_suite(folder: PathBuf) -> PyResult<String> {
-    Ok(PkiFolder::open(folder)
-        .map_err(error)?
-        .settings()
-        .suite()
-        .to_string())
+    let pki = PkiFolder::open(folder).map_err(error)?;
+    Ok(pki.settings().suite().to_string())
 }
 
 /// Gives their HashedId8s.
@@ -56,32 +48,55 @@ pub fn issue_tickets(
     py: Python<'_>,
     folder: PathBuf,
     out: PathBuf,
-    count: usize,
+    count: i128,
     passphrase: Option<String>,
     ticket_passphrase: Option<String>,
 ) -> PyResult<Vec<String>> {
-    interruptibly(py, |cancel| {
-        let (pki, ticket_passphrase) = (
-            PkiFolder::open(folder)?,
-            ticket_passphrase.and_then(Passphrase::new),
-        );
-        let authority = pki.authority(
-            Role::Authorisation,
-            passphrase.and_then(Passphrase::new).as_ref(),
-        )?;
+    let (passphrase, ticket_passphrase) = (checked(passphrase)?, checked(ticket_passphrase)?);
+    // The issuer names the range that this is outside of.
+    let count = u32::try_from(count).unwrap_or(u32::MAX);
+    let (ids, warnings) = interruptibly(py, |cancel| {
+        let pki = PkiFolder::open(folder)?;
+        let (settings, keys) = (pki.settings(), pki.settings().ticket_keys());
+        let issuer = TicketIssuer::new(&pki, settings, keys, passphrase.as_ref(), now())?;
         let mut writer = TicketWriter::new(out, ticket_passphrase.as_ref())?;
-        let issue = |_| {
-            let ticket = pki.settings().issue_checked_ticket(
-                &authority,
-                pki.settings().ticket_keys(),
-                now(),
-            )?;
-            writer.add(&ticket)?;
-            Ok(ticket.id().to_string())
+        let (mut ids, warnings) = (Vec::new(), issuer.warnings().to_vec());
+        issuer.issue(count, &mut writer, cancel, |_, ticket| {
+            ids.push(ticket.id().to_string());
+        })?;
+        Ok((ids, warnings))
+    })?;
+    for warning in warnings {
+        let category = py.get_type::<PyUserWarning>();
+        PyErr::warn(py, &category, &CString::new(warning).map_err(error)?, 2)?;
+    }
+    Ok(ids)
+}
+
+/// Gives the certificates' HashedId8s, then the vehicles' identifiers.
+#[pyfunction]
+pub fn revoke(
+    py: Python<'_>,
+    folder: PathBuf,
+    certificates: Vec<String>,
+    vehicles: Vec<String>,
+    passphrase: Option<String>,
+) -> PyResult<Vec<String>> {
+    let passphrase = checked(passphrase)?;
+    interruptibly(py, |_| {
+        let pki = PkiFolder::open(folder)?;
+        let revoked = operator::revoke(&pki, &certificates, &vehicles, passphrase.as_ref(), now())?;
+        let name = |revoked| match revoked {
+            Revoked::Certificate { id, .. } => id.to_string(),
+            Revoked::Vehicle(name) => name,
         };
-        (0..count)
-            .take_while(|_| !cancel.load(Ordering::Relaxed))
-            .map(issue)
-            .collect()
+        Ok(revoked.into_iter().map(name).collect())
     })
+}
+
+/// An empty one would leave keys open that the caller meant to lock.
+fn checked(passphrase: Option<String>) -> PyResult<Option<Passphrase>> {
+    let empty = || error("the passphrase is empty; give None for keys without one");
+    let read = |text| Passphrase::new(text).ok_or_else(empty);
+    passphrase.map(read).transpose()
 }

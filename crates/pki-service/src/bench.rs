@@ -1,21 +1,25 @@
 //! Tickets per second, from real clients through HTTP to the disk.
 
+use std::io;
 use std::net::Ipv4Addr;
 use std::path::Path;
-use std::thread;
+use std::sync::atomic::AtomicBool;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
 use postroad_files::FileError;
-use postroad_pki::files::PkiFolder;
+use postroad_pki::Holder;
 use postroad_pki::settings::Settings;
-use postroad_pki::{Hierarchy, Holder};
 use postroad_station::Suite;
 use serde::Serialize;
 
-use crate::{Client, Duties, Endpoint, Error, Server, Service, Vehicle, now};
+use crate::error::stop_if;
+use crate::{Client, Duties, Endpoint, Error, Server, Service, Vehicle, now, operator};
 
 /// Suites take turns, so that a change in the machine's load falls on all alike.
 pub const ROUNDS: u32 = 5;
+/// Each has a thread at both ends, and may find its last connection still counted against the service's limit.
+pub const MAX_CLIENTS: u16 = 128;
 
 #[derive(Debug, Clone)]
 pub struct Plan {
@@ -41,13 +45,13 @@ pub struct Row {
     pub response_bytes: usize,
 }
 
-/// Runs the plan with throwaway PKIs under `scratch`. `step` is called [`ROUNDS`] + 1 times for each suite, and
-/// returns false to stop: then the result is `None`.
+/// Runs the plan with throwaway PKIs under `scratch`. `step` is called [`ROUNDS`] + 1 times for each suite.
 pub fn run(
     plan: &Plan,
     scratch: &Path,
-    mut step: impl FnMut() -> bool,
-) -> Result<Option<Vec<Row>>, Error> {
+    cancel: &AtomicBool,
+    mut step: impl FnMut(),
+) -> Result<Vec<Row>, Error> {
     let folder =
         tempfile::tempdir_in(scratch).map_err(|error| FileError::writing(scratch, &error))?;
     let mut fleets = Vec::new();
@@ -56,25 +60,21 @@ pub fn run(
             suite,
             plan.clients,
             &folder.path().join(number.to_string()),
+            cancel,
         )?);
-        if !step() {
-            return Ok(None);
-        }
+        step();
     }
     for _ in 0..ROUNDS {
         for fleet in &mut fleets {
-            fleet.refill(plan.duration / ROUNDS);
-            if !step() {
-                return Ok(None);
-            }
+            fleet.refill(plan.duration / ROUNDS, cancel)?;
+            step();
         }
     }
     let first_rate = fleets.first().map_or(0.0, Fleet::rate);
     fleets
         .into_iter()
         .map(|fleet| fleet.into_row(first_rate))
-        .collect::<Result<_, _>>()
-        .map(Some)
+        .collect()
 }
 
 struct Fleet {
@@ -89,11 +89,15 @@ struct Fleet {
 }
 
 impl Fleet {
-    fn enrol(suite: Suite, clients: usize, path: &Path) -> Result<Self, Error> {
+    fn enrol(
+        suite: Suite,
+        clients: usize,
+        path: &Path,
+        cancel: &AtomicBool,
+    ) -> Result<Self, Error> {
         let mut settings = Settings::new(suite);
         settings.quota = u32::MAX;
-        let hierarchy = Hierarchy::generate(&settings, now())?;
-        let pki = PkiFolder::create(PkiFolder::reserve(path)?, &settings, &hierarchy, None)?;
+        let pki = operator::init(path, &settings, None, None, now(), cancel)?;
         let server = Server::start(
             Service::open(pki.clone(), Duties::Both, None)?,
             (Ipv4Addr::LOCALHOST, 0).into(),
@@ -101,6 +105,7 @@ impl Fleet {
         )?;
         let endpoint = Endpoint::new(&server.url(), None)?;
         let vehicle = |number| {
+            stop_if(cancel)?;
             let name = format!("vehicle-{number}");
             let vehicle = Vehicle::manufacture(
                 &pki,
@@ -129,13 +134,14 @@ impl Fleet {
     }
 
     /// Every vehicle asks for one ticket after another. Those under way at the end count, and so does their time.
-    fn refill(&mut self, duration: Duration) {
+    fn refill(&mut self, duration: Duration, cancel: &AtomicBool) -> Result<(), Error> {
         let start = Instant::now();
         let drive = |(vehicle, credential): &(Vehicle<'_>, Holder)| {
             let (mut client, mut outcomes) = (Client::new(self.endpoint.clone()), Vec::new());
-            while outcomes
-                .last()
-                .is_none_or(|last: &Result<_, _>| last.is_ok() && start.elapsed() < duration)
+            while stop_if(cancel).is_ok()
+                && outcomes
+                    .last()
+                    .is_none_or(|last: &Result<_, _>| last.is_ok() && start.elapsed() < duration)
             {
                 let (asked, keys) = (Instant::now(), vehicle.settings().ticket_keys());
                 let outcome = vehicle.fetch_ticket(
@@ -150,24 +156,23 @@ impl Fleet {
             }
             outcomes
         };
-        let outcomes: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> = self
-                .vehicles
-                .iter()
-                .map(|vehicle| scope.spawn(move || drive(vehicle)))
-                .collect();
-            threads
-                .into_iter()
-                .flat_map(|thread| thread.join().expect("a client does not panic"))
-                .collect()
+        let outcomes = thread::scope(|scope| {
+            let spawn =
+                |vehicle| thread::Builder::new().spawn_scoped(scope, move || drive(vehicle));
+            let threads: io::Result<Vec<_>> = self.vehicles.iter().map(spawn).collect();
+            let join =
+                |thread: ScopedJoinHandle<'_, _>| thread.join().expect("a client does not panic");
+            threads.map(|threads| threads.into_iter().map(join).collect::<Vec<Vec<_>>>())
         });
         self.elapsed += start.elapsed();
-        for outcome in outcomes {
-            outcome.map_or_else(
-                |error| self.failures.push(error),
-                |ticket| self.tickets.push(ticket),
-            );
+        let too_many = |error| Error::Usage(format!("cannot start so many clients: {error}"));
+        for outcome in outcomes.map_err(too_many)?.into_iter().flatten() {
+            match outcome {
+                Ok(ticket) => self.tickets.push(ticket),
+                Err(error) => self.failures.push(error),
+            }
         }
+        stop_if(cancel)
     }
 
     fn rate(&self) -> f64 {

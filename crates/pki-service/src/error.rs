@@ -1,6 +1,9 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use postroad_files::FileError;
 use postroad_pki::IssueError;
-use postroad_pki::enrolment::RequestError;
+use postroad_pki::enrolment::{RecordsError, RequestError};
+use postroad_pki::settings::SettingError;
 use postroad_station::Rejection;
 
 /// Why something was not done.
@@ -10,6 +13,8 @@ pub enum Error {
     /// A file or a database.
     #[error(transparent)]
     File(#[from] FileError),
+    #[error(transparent)]
+    Records(#[from] RecordsError),
     #[error(transparent)]
     Issuing(#[from] IssueError),
     #[error(transparent)]
@@ -24,6 +29,8 @@ pub enum Error {
     /// What the caller asked for makes no sense here.
     #[error("{0}")]
     Usage(String),
+    #[error("interrupted")]
+    Interrupted,
 }
 
 impl Error {
@@ -56,5 +63,18 @@ impl Error {
 impl From<postroad_pki::Error> for Error {
     fn from(error: postroad_pki::Error) -> Self {
         Self::Issuing(error.into())
+    }
+}
+
+impl From<SettingError> for Error {
+    fn from(error: SettingError) -> Self {
+        Self::Issuing(error.into())
+    }
+}
+
+pub(crate) fn stop_if(cancel: &AtomicBool) -> Result<(), Error> {
+    match cancel.load(Ordering::Relaxed) {
+        true => Err(Error::Interrupted),
+        false => Ok(()),
     }
 }

@@ -1,11 +1,15 @@
 //! The PKI's store, HTTP service and client.
 //!
+//! [`operator`] makes a PKI, issues and revokes, and keeps its databases in step with its files. A [`Service`]
+//! answers a [`Vehicle`] from the same databases.
+//!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
 pub mod bench;
 mod error;
 mod http;
 pub mod lists;
+pub mod operator;
 pub mod overview;
 mod service;
 pub mod store;

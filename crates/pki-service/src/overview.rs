@@ -1,15 +1,21 @@
 //! What a PKI holds, as rows for tables and JSON.
 
+use std::collections::HashSet;
+
 use postroad_capture::load_trust;
 use postroad_pki::files::{PkiFolder, Role};
 use postroad_station::signing::hashed_id8;
 use postroad_station::{Certified, Material};
-use postroad_wire::{Certificate, Time64};
+use postroad_wire::Time64;
 use serde::Serialize;
 
 use crate::Error;
 use crate::lists::ListKind;
 use crate::store::{RevocationStore, TicketStore, VehicleStore};
+use crate::vehicle::vehicle_name;
+
+/// Of vehicles and of tickets, this many of the newest are shown. A busy PKI has more than fit in memory.
+pub const MAX_ROWS: u32 = 100_000;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -140,7 +146,7 @@ pub fn lists(pki: &PkiFolder, now: Time64) -> Result<Vec<ListRow>, Error> {
 
 pub fn vehicles(pki: &PkiFolder, now: Time64) -> Result<Vec<VehicleRow>, Error> {
     let rows = VehicleStore::open(pki)?
-        .summaries(now)?
+        .summaries(MAX_ROWS, now)?
         .into_iter()
         .map(|summary| VehicleRow {
             id: vehicle_name(&summary.registration.id),
@@ -160,39 +166,18 @@ pub fn vehicles(pki: &PkiFolder, now: Time64) -> Result<Vec<VehicleRow>, Error> 
 }
 
 pub fn tickets(pki: &PkiFolder, now: Time64) -> Result<Vec<CertificateRow>, Error> {
-    let revoked: Vec<Certificate> = RevocationStore::open(pki)?.all()?;
-    let all_revoked = revoked.contains(&pki.certified(Role::Authorisation)?.certificate);
-    let revoked: std::collections::HashSet<_> = revoked.iter().map(hashed_id8).collect();
+    let mut revoked = HashSet::new();
+    RevocationStore::open(pki)?.for_each(|it| revoked.extend([hashed_id8(&it)]))?;
+    let authority = pki.certified(Role::Authorisation)?.certificate;
+    let all_revoked = revoked.contains(&hashed_id8(&authority));
     let mut rows = Vec::new();
-    TicketStore::open(pki)?.for_each(|ticket| {
+    TicketStore::open(pki)?.for_latest(MAX_ROWS, |ticket| {
         let mut row = CertificateRow::new("ticket", &ticket, now);
         if all_revoked || revoked.contains(&hashed_id8(&ticket.certificate)) {
             row.status = "revoked".into();
         }
         rows.push(row);
     })?;
+    rows.reverse();
     Ok(rows)
-}
-
-/// A canonical identifier as people write it; [`vehicle_id`] reads that.
-pub fn vehicle_name(id: &[u8]) -> String {
-    match str::from_utf8(id) {
-        Ok(text) if !text.starts_with("0x") && !text.contains(char::is_control) => text.into(),
-        _ => format!("0x{}", hex::encode(id)),
-    }
-}
-
-/// Text stands for its UTF-8, and `0x` starts hex.
-pub fn vehicle_id(name: &str) -> Result<Vec<u8>, Error> {
-    let id = name
-        .strip_prefix("0x")
-        .map_or(Ok(name.into()), hex::decode)
-        .ok();
-    let wrong = || {
-        Error::Usage(format!(
-            "{name:?} is not a vehicle's identifier: give 1 to 64 bytes, as text or as 0x and hex"
-        ))
-    };
-    id.filter(|id| (1..=64).contains(&id.len()))
-        .ok_or_else(wrong)
 }

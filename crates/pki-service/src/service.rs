@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use postroad_capture::load_trust;
-use postroad_files::FileError;
+use postroad_files::{FileError, read_bytes};
 use postroad_pki::Authority;
 use postroad_pki::enrolment::{self, Answer, Circumstances, Peer, RecordsError, Unanswerable};
 use postroad_pki::files::{Passphrase, PkiFolder, Role};
@@ -16,7 +16,7 @@ use postroad_wire::enrolment::ResponseCode;
 use postroad_wire::{HashedId8, Time64};
 
 use crate::http::{CRL_TYPE, CTL_TYPE, Handler, REQUEST_TYPE, RESPONSE_TYPE, Request, Response};
-use crate::lists::ListKind;
+use crate::lists::{ListKind, MAX_LIST_LEN};
 use crate::store::{TicketStore, VehicleStore};
 use crate::{Client, Endpoint, Error};
 
@@ -208,7 +208,7 @@ impl Service {
         };
         Some(Response::ok(
             content_type,
-            fs::read(kind.path(&self.pki)).ok()?,
+            read_bytes(kind.path(&self.pki), MAX_LIST_LEN as u64).ok()?,
         ))
     }
 

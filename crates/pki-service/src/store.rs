@@ -7,7 +7,7 @@ mod vehicles;
 
 pub(crate) use revocations::RevocationStore;
 pub use tickets::TicketStore;
-pub use vehicles::{VehicleStore, VehicleSummary};
+pub use vehicles::VehicleStore;
 
 use postroad_station::Certified;
 use postroad_wire::attestation::Attestation;

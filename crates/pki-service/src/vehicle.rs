@@ -2,16 +2,19 @@
 //!
 //! The folder holds `vehicle.toml`, `canonical.key`, the PKI's `trust/`, and enrolment credentials in `credentials/`.
 
+mod identifier;
 mod registration;
+
+pub(crate) use identifier::{vehicle_id, vehicle_name};
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use postroad_capture::load_trust;
-use postroad_files::{FileError, read_toml, write_atomic};
+use postroad_files::{FileError, parse_versioned_toml, read_text, write_atomic};
 use postroad_pki::enrolment::{Applicant, Peer, Pending, request_credential, request_ticket};
 use postroad_pki::files::{KeyFile, Passphrase, Role, TicketFolder, TicketWriter, read_certified};
-use postroad_pki::settings::Settings;
+use postroad_pki::settings::{self, Settings};
 use postroad_pki::{Holder, KeySpec, Keys};
 use postroad_station::signing::hashed_id8;
 use postroad_station::{Certified, Protection, Rejection, TrustStore};
@@ -20,7 +23,6 @@ use postroad_wire::enrolment::SubjectAttributes;
 use serde::{Deserialize, Serialize};
 
 use crate::lists::ListKind;
-use crate::overview::vehicle_id;
 use crate::{Client, Error};
 
 const FORMAT: u32 = 1;
@@ -65,9 +67,11 @@ impl<'a> Vehicle<'a> {
         let certified = |role: Role| {
             read_certified(&path.join("trust").join(role.name()).with_extension("oer"))
         };
+        let file = path.join(DESCRIPTION);
+        let text = read_text(&file, settings::FILE_LIMIT)?;
         Ok(Self {
             path: path.to_owned(),
-            description: read_toml(path.join(DESCRIPTION), FORMAT)?,
+            description: parse_versioned_toml(&file, &text, FORMAT)?,
             passphrase,
             trust: load_trust([path.join("trust")])?.store,
             root: certified(Role::Root)?,
@@ -191,6 +195,24 @@ impl<'a> Vehicle<'a> {
         self.complete(client, Role::Authorisation, &pending)
     }
 
+    /// What to ask for under `settings`, which are the vehicle's with any changes. The service picks the dates unless
+    /// `with_dates` is set.
+    pub fn attributes(
+        &self,
+        settings: &Settings,
+        with_dates: bool,
+        now: Time64,
+    ) -> Result<SubjectAttributes, Error> {
+        settings.check_values()?;
+        let profile = settings.ticket_profile(&self.authorisation.certificate, now)?;
+        Ok(SubjectAttributes {
+            validity: with_dates.then_some(profile.validity),
+            region: profile.region,
+            app_permissions: profile.app_permissions,
+            ..SubjectAttributes::default()
+        })
+    }
+
     /// What a ticket request asks for unless told otherwise.
     pub fn usual_attributes(&self) -> SubjectAttributes {
         SubjectAttributes {
@@ -212,7 +234,7 @@ impl<'a> Vehicle<'a> {
         Ok(Peer::new(&*chain.map_err(Error::untrusted(what))?))
     }
 
-    pub fn authority(&self, role: Role) -> &Certified {
+    fn authority(&self, role: Role) -> &Certified {
         if role == Role::Enrolment {
             &self.enrolment
         } else {

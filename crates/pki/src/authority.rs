@@ -210,7 +210,7 @@ impl Signer<'_> {
 }
 
 /// Attests with the issuer's post-quantum key alone: its ECDSA key may be in someone else's hands.
-pub fn attest(
+pub(crate) fn attest(
     issuer: &Certificate,
     key: &SigningKey,
     subject: &Certificate,

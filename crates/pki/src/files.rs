@@ -12,7 +12,7 @@ pub use key_file::KeyFile;
 pub use migration::{Attested, Migration};
 pub use passphrase::Passphrase;
 pub use rotation::Tickets;
-pub use tickets::{TicketFolder, TicketWriter};
+pub use tickets::{StagedTicket, TicketFolder, TicketWriter};
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -29,8 +29,7 @@ const OBJECT_LIMIT: u64 = 64 << 10;
 
 /// Reads `NAME.oer`, and `NAME.att` if it lies beside it.
 pub fn read_certified(path: &Path) -> Result<Certified, FileError> {
-    let certificate = Certificate::decode(&read_bytes(path, OBJECT_LIMIT)?)
-        .map_err(|error| FileError::new(path, format_args!("not a certificate: {error}")))?;
+    let certificate = read_certificate(path)?;
     let path = path.with_extension("att");
     let read_attestation = || {
         Attestation::decode(&read_bytes(&path, OBJECT_LIMIT)?)
@@ -40,6 +39,11 @@ pub fn read_certified(path: &Path) -> Result<Certified, FileError> {
         certificate,
         attestation: path.exists().then(read_attestation).transpose()?,
     })
+}
+
+fn read_certificate(path: &Path) -> Result<Certificate, FileError> {
+    Certificate::decode(&read_bytes(path, OBJECT_LIMIT)?)
+        .map_err(|error| FileError::new(path, format_args!("not a certificate: {error}")))
 }
 
 /// A folder's files that end in `.oer`, by name. They may be certificates or lists.

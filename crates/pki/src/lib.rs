@@ -19,11 +19,11 @@ mod profile;
 pub mod settings;
 mod test_pki;
 
-pub use authority::{Authority, Holder, attest};
+pub use authority::{Authority, Holder};
 pub use error::Error;
 #[cfg(feature = "files")]
 pub use hierarchy::{Hierarchy, IssueError};
 pub use keys::{KeySpec, Keys};
-pub use lists::{Edition, authority_entries};
+pub use lists::{Edition, authority_entries, revoked_hashes};
 pub use profile::{BACKDATING, Profile, TICKET_LIFETIME, default_permission, validity_from};
 pub use test_pki::TestPki;

@@ -53,13 +53,15 @@ impl Holder {
 
     /// IEEE 1609.2's full hash-based revocation list, of series 0.
     pub fn hash_crl(&self, revoked: &[Certificate], edition: Edition) -> Result<Vec<u8>, Error> {
-        let entries_for = |certificate: &Certificate| {
-            let expiry = certificate.tbs().validity.end().to_time32();
-            let ids = [Some(hashed_id10(certificate)), to_be_signed_id(certificate)];
-            ids.into_iter()
-                .flatten()
-                .map(move |id| RevokedHash { id, expiry })
-        };
+        self.hash_crl_of(revoked.iter().flat_map(revoked_hashes).collect(), edition)
+    }
+
+    /// The same from [`revoked_hashes`], for more certificates than should be in memory at once.
+    pub fn hash_crl_of(
+        &self,
+        entries: Vec<RevokedHash>,
+        edition: Edition,
+    ) -> Result<Vec<u8>, Error> {
         let list = HashCrl {
             series: 0,
             craca: self.id(),
@@ -68,7 +70,7 @@ impl Holder {
             priority: None,
             is_full: true,
             serial: edition.sequence,
-            entries: revoked.iter().flat_map(entries_for).collect(),
+            entries,
         };
         self.sign_list(&List::HashCrl(list), edition.issued)
     }
@@ -109,6 +111,15 @@ impl Holder {
         }
         Ok(signed)
     }
+}
+
+/// A certificate's entries in a hash-based revocation list: one, and a second if it is `inline`.
+pub fn revoked_hashes(certificate: &Certificate) -> impl Iterator<Item = RevokedHash> + use<> {
+    let expiry = certificate.tbs().validity.end().to_time32();
+    let ids = [Some(hashed_id10(certificate)), to_be_signed_id(certificate)];
+    ids.into_iter()
+        .flatten()
+        .map(move |id| RevokedHash { id, expiry })
 }
 
 /// The entries of a root's own trust list, for a service at `url`. An authority given as `None` is left out.

@@ -15,7 +15,7 @@ pub const BACKDATING: Duration = Duration::from_secs(3600);
 pub const TICKET_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// Of 31 556 952 seconds, as in IEEE 1609.2.
-const YEAR: Duration = Duration::from_secs(31_556_952);
+pub(crate) const YEAR: Duration = Duration::from_secs(31_556_952);
 
 /// The second byte of the SSPs of ETSI TS 102 941, annex B: which messages and list entries a holder may sign.
 mod may_sign {

@@ -8,17 +8,20 @@ pub use values::{Application, BadValue, Curve, Lifetime, Permission, PostQuantum
 
 use std::path::Path;
 
-use postroad_files::{FileError, line_of_toml_key};
+use postroad_files::{FileError, line_of_toml_key, parse_versioned_toml, read_text};
 use postroad_station::{Protection, Suite};
 use postroad_wire::{Time32, Time64};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
+/// Several times what settings take with the longest regions and permissions at every level.
+pub const FILE_LIMIT: u64 = 1 << 20;
+const MAX_PERMISSIONS: usize = 256;
+const MAX_URL_LEN: usize = 1024;
 
-/// Where `pki serve` listens unless told otherwise.
-pub const DEFAULT_URL: &str = "http://127.0.0.1:8941";
+const DEFAULT_PORT: u16 = 8941;
 /// Tickets for one vehicle in seven days: ten times what the European certificate policy lets it use.
-pub const DEFAULT_QUOTA: u32 = 1000;
+const DEFAULT_QUOTA: u32 = 1000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -68,8 +71,7 @@ pub struct SettingError {
 impl SettingError {
     /// With the line of the setting in the file at `path`.
     pub fn in_file(&self, path: &Path) -> FileError {
-        let text =
-            postroad_files::read_text(path, postroad_files::DOCUMENT_LIMIT).unwrap_or_default();
+        let text = read_text(path, FILE_LIMIT).unwrap_or_default();
         match line_of_toml_key(&text, &self.key) {
             Some(line) => FileError::at_line(path, line, self),
             None => FileError::new(path, self),
@@ -80,12 +82,11 @@ impl SettingError {
 impl Default for Settings {
     fn default() -> Self {
         let [root, enrolment, authorisation, credentials, tickets] = Default::default();
-        let (url, quota) = (DEFAULT_URL.into(), DEFAULT_QUOTA);
         Self {
             format: FORMAT,
             suite: None,
-            url,
-            quota,
+            url: format!("http://127.0.0.1:{DEFAULT_PORT}"),
+            quota: DEFAULT_QUOTA,
             root,
             enrolment,
             authorisation,
@@ -104,9 +105,9 @@ impl Settings {
     }
 
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let settings: Self = postroad_files::read_toml(path, FORMAT)?;
+        let settings: Self = parse_versioned_toml(path, &read_text(path, FILE_LIMIT)?, FORMAT)?;
         settings
-            .check_places()
+            .check_values()
             .map_err(|error| error.in_file(path))?;
         Ok(settings)
     }
@@ -122,6 +123,13 @@ impl Settings {
             .map_or(Suite::CLASSICAL, |suite| suite.value)
     }
 
+    /// Where the service listens. A `url` without a port is a proxy's, and the service stays on its usual one.
+    pub fn port(&self) -> u16 {
+        let host = self.url.split('/').nth(2);
+        let port = host.and_then(|host| host.rsplit_once(':')?.1.parse().ok());
+        port.unwrap_or(DEFAULT_PORT)
+    }
+
     /// The suite with a level's own algorithm.
     pub fn suite_of(&self, level: &Level) -> Suite {
         let own = level
@@ -133,7 +141,7 @@ impl Settings {
 
     /// Refuses settings that would have no effect, or that the standard has no room for.
     pub fn check(&self) -> Result<(), SettingError> {
-        self.check_places()?;
+        self.check_values()?;
         let suite = self.suite();
         for (table, level) in self.levels() {
             let refuse = |key, problem: String| {
@@ -164,15 +172,18 @@ impl Settings {
     }
 
     /// The checks that hold whatever the suite.
-    fn check_places(&self) -> Result<(), SettingError> {
-        if !self.url.is_ascii()
+    pub fn check_values(&self) -> Result<(), SettingError> {
+        if self.url.len() > MAX_URL_LEN
+            || !self.url.bytes().all(|byte| byte.is_ascii_graphic())
             || !["http://", "https://"]
                 .iter()
                 .any(|scheme| self.url.starts_with(scheme))
         {
             return Err(SettingError {
                 key: "url".into(),
-                problem: format!("write it like {DEFAULT_URL}"),
+                problem: format!(
+                    "write it like http://127.0.0.1:{DEFAULT_PORT}, in at most {MAX_URL_LEN} characters"
+                ),
             });
         }
         for (table, level) in self.levels() {
@@ -216,7 +227,9 @@ impl Settings {
                 .map(|it| it.value.held().psid)
                 .collect();
             psids.sort_unstable();
-            if let Some(pair) = psids.windows(2).find(|pair| pair[0] == pair[1]) {
+            if psids.len() > MAX_PERMISSIONS {
+                return refuse("permissions", &format!("name at most {MAX_PERMISSIONS}"));
+            } else if let Some(pair) = psids.windows(2).find(|pair| pair[0] == pair[1]) {
                 return refuse("permissions", &format!("PSID {} is there twice", pair[0]));
             }
         }

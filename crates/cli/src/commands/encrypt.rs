@@ -23,7 +23,7 @@ const MAX_INPUT_LEN: u64 = MAX_PLAINTEXT_LEN as u64 - 6;
 /// Reads bytes, and writes one binary IEEE 1609.2 message to standard output.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// What to encrypt, up to 16 MiB [default: standard input]
+    /// What to encrypt: under 16 MiB, or under 64 KiB with --tickets [default: standard input]
     file: Option<PathBuf>,
     /// The recipient's certificate; its attestation lies beside it, as NAME.att
     #[arg(long, value_name = "CERTIFICATE")]
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     kem: Option<Scheme>,
     /// Sign first, with a ticket from this folder
-    #[arg(long, alias = "sign")]
+    #[arg(long)]
     tickets: Option<PathBuf>,
     #[command(flatten)]
     message: MessageArgs,

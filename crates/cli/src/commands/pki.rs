@@ -10,8 +10,9 @@ mod revoke;
 mod serve;
 mod ticket;
 mod vehicle;
+mod written;
 
-use crate::outcome::Outcome;
+use crate::outcome::{Error, Outcome};
 
 /// Run a PKI: authorities, tickets, revocation and enrolment
 #[derive(Debug, clap::Args)]
@@ -47,5 +48,13 @@ pub fn run(args: Args) -> Outcome {
         Command::Enrol(args) => vehicle::enrol(args),
         Command::Refill(args) => vehicle::refill(args),
         Command::Bench(args) => bench::run(args),
+    }
+}
+
+/// As `?`, but Ctrl-C keeps its own exit status.
+fn stopped(error: postroad_pki_service::Error) -> Error {
+    match error {
+        postroad_pki_service::Error::Interrupted => Error::Interrupted,
+        other => other.into(),
     }
 }

@@ -5,12 +5,11 @@ mod cert;
 mod connect;
 mod serve;
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use postroad_tls::{Identity, KeyExchange, Policy};
+use postroad_tls::{KeyExchange, Policy};
 
-use crate::outcome::{Error, Outcome};
+use crate::outcome::Outcome;
 
 /// Make certificates for, serve, connect with and measure post-quantum TLS 1.3
 #[derive(Debug, clap::Args)]
@@ -56,12 +55,6 @@ impl PolicyArgs {
         }
         policy
     }
-}
-
-/// Without `key`, takes the one that `tls cert` puts beside the certificate.
-fn load_identity(certificate: &Path, key: Option<PathBuf>) -> Result<Identity, Error> {
-    let key = key.unwrap_or_else(|| certificate.with_extension("key"));
-    Ok(Identity::load(certificate, key)?)
 }
 
 fn timeout(text: &str) -> Result<Duration, &'static str> {

@@ -64,13 +64,13 @@ pub fn last_verdict(sandbox: &Sandbox, sign: &str, verify: &str) -> String {
 }
 
 /// `pki serve lab` on a free port. Dropping it kills it without warning.
-struct Serving {
+pub struct Serving {
     process: Child,
-    url: String,
+    pub url: String,
 }
 
 impl Serving {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub fn start(sandbox: &Sandbox) -> Self {
         let mut command = sandbox.command();
         command
             .args(["pki", "serve", "lab", "--listen", "0", "--json"])
@@ -296,6 +296,10 @@ fn a_passphrase_guards_the_pkis_keys() {
     sandbox
         .run("pki revoke lab authorisation --passphrase-file wrong")
         .fails_with(&["passphrase is wrong"]);
+    sandbox
+        .run("pki list lab --issue ectl")
+        .fails_with(&["root.key", "--passphrase-file"]);
+    assert!(!sandbox.path("lab/private/manager.key").exists());
     let mut command = sandbox.command();
     command
         .args(["pki", "ticket", "lab", "--out", "t"])
@@ -305,6 +309,31 @@ fn a_passphrase_guards_the_pkis_keys() {
         sandbox.run("pki list lab --tickets --json").json()["tickets"][0]["status"],
         "valid"
     );
+}
+
+#[test]
+fn a_locked_ticket_gets_no_new_key_that_is_open_or_locked_otherwise() {
+    let sandbox = Sandbox::new();
+    sandbox.write("right", "correct horse");
+    sandbox.write("wrong", "battery staple");
+    sandbox.run("pki init lab --suite classical").exits(0);
+    let ticket = "pki ticket lab --out t --out-passphrase-file right";
+    sandbox.run(ticket).exits(0);
+    let attest = |flag| sandbox.run(&format!("pki attest lab t --suite hybrid:ml-dsa-44 {flag}"));
+    for flag in ["", "--out-passphrase-file wrong"] {
+        attest(flag).fails_with(&["0.key", "--out-passphrase-file"]);
+        assert!(!sandbox.path("t/0.pq.key").exists() && !sandbox.path("t/0.att").exists());
+    }
+    attest("--out-passphrase-file right").exits(0);
+    assert!(sandbox.path("t/0.pq.key").exists());
+}
+
+#[test]
+fn a_pki_that_has_lost_its_suite_is_not_taken_for_classical() {
+    let sandbox = with_tickets("hybrid:ml-dsa-44");
+    sandbox.write("lab/pki.toml", "format = 1");
+    let run = sandbox.run("pki ticket lab --out t");
+    run.fails_with(&["pki.toml", "no suite"]);
 }
 
 #[test]

@@ -16,8 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 /// A request must not be sent twice, so a connection is given up well before the server would close it.
 const MAX_IDLE: Duration = Duration::from_secs(3);
-/// Room for a list of a million revoked tickets.
-const MAX_RESPONSE_LEN: usize = 16 << 20;
+/// No response is longer than the longest list.
+const MAX_RESPONSE_LEN: usize = crate::lists::MAX_LIST_LEN;
 
 /// Where a service is, and how to trust it.
 #[derive(Debug, Clone)]
@@ -43,7 +43,7 @@ impl Endpoint {
             ("http", None) => 80,
             ("https", Some(_)) => 443,
             ("https", None) => {
-                return Err(wrong("https needs the root to trust: give --tls-roots"));
+                return Err(wrong("https needs the root to trust: give --tls-trust"));
             }
             ("http", Some(_)) => {
                 return Err(wrong(

@@ -49,7 +49,8 @@ impl Connection {
         parse: impl Fn(&[u8]) -> io::Result<Option<(usize, T)>>,
     ) -> io::Result<T> {
         loop {
-            if let Some((len, head)) = parse(&self.pending)? {
+            if let Some((len, head)) = parse(&self.pending[..self.pending.len().min(MAX_HEAD_LEN)])?
+            {
                 self.pending.drain(..len);
                 return Ok(head);
             } else if self.pending.len() >= MAX_HEAD_LEN {
@@ -69,8 +70,13 @@ impl Connection {
 
     /// In one write, so that a message is one segment where it can be.
     pub fn send(&mut self, head: &str, body: &[u8]) -> io::Result<()> {
-        let message = [head.as_bytes(), body].concat();
-        let mut unsent = &message[..];
+        // A long list is not copied whole for each of its readers.
+        let (start, rest) = body.split_at(body.len().min(64 << 10));
+        self.write_all(&[head.as_bytes(), start].concat())?;
+        self.write_all(rest)
+    }
+
+    fn write_all(&mut self, mut unsent: &[u8]) -> io::Result<()> {
         while !unsent.is_empty() {
             let left = self.time_left()?;
             let sent = match &mut self.transport {

@@ -1,13 +1,13 @@
 //! A database with a schema version, whose writes are durable when they return.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
+use std::{fs, io};
 
 use postroad_files::{FileError, check_format};
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 const SCHEMA_VERSION: u32 = 1;
 /// A command may have to wait for a running service, or for another that is signing with SLH-DSA.
@@ -63,6 +63,12 @@ impl Database {
         query: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, FileError> {
         query(&lock(&self.reader)).map_err(|error| fault(&self.path, error))
+    }
+
+    pub fn count(&self, table: &'static str) -> Result<u64, FileError> {
+        let query = format!("SELECT count(*) FROM {table}");
+        let count = self.read(|db| db.query_row(&query, [], |row| row.get(0)));
+        count.map(i64::unsigned_abs)
     }
 
     /// Makes all of `change` or none of it, and returns once that is on disk.
@@ -154,7 +160,14 @@ fn create_private_folder(path: &Path) -> Result<(), FileError> {
 }
 
 fn fault(path: &Path, error: rusqlite::Error) -> FileError {
-    FileError::new(path, format_args!("cannot use the database: {error}"))
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => FileError::writing(path, &io::ErrorKind::StorageFull.into()),
+        Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => FileError::new(
+            path,
+            format_args!("cannot use the database: {error}; is the disk full or read-only?"),
+        ),
+        _ => FileError::new(path, format_args!("cannot use the database: {error}")),
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

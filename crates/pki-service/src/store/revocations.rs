@@ -1,13 +1,16 @@
 //! What has been revoked, and how far each list has counted.
 
+use std::time::Duration;
+
 use postroad_files::FileError;
 use postroad_pki::Edition;
 use postroad_pki::files::PkiFolder;
 use postroad_wire::{Certificate, Time64};
-use rusqlite::params;
+use rusqlite::{OptionalExtension, Row, params};
 
 use super::database::Database;
 use super::decoded;
+use crate::lists::ListKind;
 
 const SCHEMA: &str = "
     CREATE TABLE revoked (certificate BLOB PRIMARY KEY) STRICT;
@@ -22,36 +25,46 @@ impl RevocationStore {
         Database::open(pki.path(), "lists", SCHEMA).map(Self)
     }
 
-    pub fn add(&self, certificate: &Certificate) -> Result<(), FileError> {
-        self.0.write(|db| {
-            db.execute(
-                "INSERT OR IGNORE INTO revoked VALUES (?)",
-                [certificate.canonical()],
-            )
-            .map(drop)
-        })
-    }
-
-    pub fn all(&self) -> Result<Vec<Certificate>, FileError> {
+    /// Visits the revoked certificates in the order of their revocation.
+    pub fn for_each(&self, mut visit: impl FnMut(Certificate)) -> Result<(), FileError> {
         self.0.read(|db| {
-            let mut query = db.prepare("SELECT certificate FROM revoked ORDER BY rowid")?;
-            query
+            db.prepare("SELECT certificate FROM revoked ORDER BY rowid")?
                 .query_map([], |row| decoded(row, 0, Certificate::decode))?
-                .collect()
+                .try_for_each(|certificate| certificate.map(&mut visit))
         })
     }
 
-    /// Counts a list on, from 1. Its date moves on by at least a second, whatever the clock does.
-    pub fn next_edition(&self, list: &str, now: Time64) -> Result<Edition, FileError> {
-        let count = "INSERT INTO editions VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE
-                     SET sequence = sequence + 1, issued = max(issued + 1000000, ?2) RETURNING issued, sequence";
-        let edition = |row: &rusqlite::Row<'_>| {
-            Ok(Edition::new(
-                Time64::from_unix_micros(row.get(0)?),
-                row.get(1)?,
-            ))
+    /// Lists count from 1. The date moves on by at least a second, whatever the clock does.
+    pub fn next_edition(&self, list: ListKind, now: Time64) -> Result<Edition, FileError> {
+        let following = |row: &Row<'_>| {
+            let (issued, sequence): (i64, u32) = (row.get(0)?, row.get(1)?);
+            let earliest = Time64::from_unix_micros(issued) + Duration::from_secs(1);
+            Ok(Edition::new(now.max(earliest), sequence.saturating_add(1)))
         };
-        self.0
-            .write(|db| db.query_row(count, params![list, now.to_unix_micros()], edition))
+        let query = "SELECT issued, sequence FROM editions WHERE list = ?";
+        let next = (self.0).read(|db| db.query_row(query, [list.name()], following).optional())?;
+        Ok(next.unwrap_or(Edition::new(now, 1)))
+    }
+
+    /// Records revocations together with the lists that tell of them.
+    pub fn record(
+        &self,
+        revoked: &[Certificate],
+        editions: &[(ListKind, Edition)],
+    ) -> Result<(), FileError> {
+        self.0.write(|db| {
+            for certificate in revoked {
+                db.prepare_cached("INSERT OR IGNORE INTO revoked VALUES (?)")?
+                    .execute([certificate.canonical()])?;
+            }
+            for (list, edition) in editions {
+                let issued = edition.issued.to_unix_micros();
+                db.execute(
+                    "INSERT OR REPLACE INTO editions VALUES (?, ?, ?)",
+                    params![list.name(), edition.sequence, issued],
+                )?;
+            }
+            Ok(())
+        })
     }
 }

@@ -4,7 +4,7 @@ use postroad_files::FileError;
 use postroad_pki::files::PkiFolder;
 use postroad_station::Certified;
 use postroad_station::signing::hashed_id8;
-use postroad_wire::HashedId8;
+use postroad_wire::{Certificate, HashedId8};
 use rusqlite::{OptionalExtension, params};
 
 use super::certified;
@@ -23,7 +23,7 @@ impl TicketStore {
         Database::open(pki.path(), "authorisation", SCHEMA).map(Self)
     }
 
-    pub fn add(
+    pub(crate) fn add(
         &self,
         Certified {
             certificate,
@@ -42,6 +42,13 @@ impl TicketStore {
         })
     }
 
+    /// For a ticket that turns out never to have reached its holder.
+    pub(crate) fn remove(&self, ticket: &Certificate) -> Result<(), FileError> {
+        let delete = "DELETE FROM tickets WHERE id = ? AND certificate = ?";
+        let values = params![hashed_id8(ticket).0, ticket.as_bytes()];
+        self.0.write(|db| db.execute(delete, values).map(drop))
+    }
+
     pub fn find(&self, id: HashedId8) -> Result<Option<Certified>, FileError> {
         let query = "SELECT certificate, attestation FROM tickets WHERE id = ?";
         self.0.read(|db| {
@@ -51,19 +58,18 @@ impl TicketStore {
     }
 
     pub fn count(&self) -> Result<u64, FileError> {
-        self.0.read(|db| {
-            db.query_row("SELECT count(*) FROM tickets", [], |row| row.get(0))
-                .map(i64::unsigned_abs)
-        })
+        self.0.count("tickets")
     }
 
-    /// Visits the tickets in the order of their issue.
-    pub fn for_each(&self, mut visit: impl FnMut(Certified)) -> Result<(), FileError> {
+    /// Visits at most `most` tickets, the newest first.
+    pub(crate) fn for_latest(
+        &self,
+        most: u32,
+        mut visit: impl FnMut(Certified),
+    ) -> Result<(), FileError> {
         self.0.read(|db| {
-            let mut query =
-                db.prepare("SELECT certificate, attestation FROM tickets ORDER BY rowid")?;
-            query
-                .query_map([], |row| certified(row, 0))?
+            db.prepare("SELECT certificate, attestation FROM tickets ORDER BY rowid DESC LIMIT ?")?
+                .query_map([most], |row| certified(row, 0))?
                 .try_for_each(|ticket| ticket.map(&mut visit))
         })
     }

@@ -42,8 +42,7 @@ const CREDENTIAL_QUOTA: u32 = 20;
 pub struct VehicleStore(Database);
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct VehicleSummary {
+pub(crate) struct VehicleSummary {
     pub registration: Registration,
     pub credentials: u32,
     /// In the days that its quota covers.
@@ -56,7 +55,11 @@ impl VehicleStore {
     }
 
     /// Returns false if the identifier is taken and not to be replaced. Replacing ends the earlier credentials.
-    pub fn register(&self, vehicle: &Registration, replace: bool) -> Result<bool, FileError> {
+    pub(crate) fn register(
+        &self,
+        vehicle: &Registration,
+        replace: bool,
+    ) -> Result<bool, FileError> {
         let key = |key: &VerificationKey| coer::encode(|writer| key.write(writer));
         let permissions =
             coer::encode(|writer| writer.sequence_of(&vehicle.permissions, PsidSsp::write));
@@ -80,16 +83,26 @@ impl VehicleStore {
         })
     }
 
-    /// Returns false if there is no such vehicle.
-    pub fn revoke(&self, id: &[u8]) -> Result<bool, FileError> {
-        self.0
-            .write(|db| Ok(db.execute("UPDATE vehicles SET revoked = 1 WHERE id = ?", [id])? > 0))
+    pub(crate) fn revoke(&self, ids: &[Vec<u8>]) -> Result<(), FileError> {
+        self.0.write(|db| {
+            let mut update = db.prepare("UPDATE vehicles SET revoked = 1 WHERE id = ?")?;
+            ids.iter().try_for_each(|id| update.execute([id]).map(drop))
+        })
     }
 
-    pub fn summaries(&self, now: Time64) -> Result<Vec<VehicleSummary>, FileError> {
+    pub fn count(&self) -> Result<u64, FileError> {
+        self.0.count("vehicles")
+    }
+
+    /// The `most` that were registered last, by identifier.
+    pub(crate) fn summaries(
+        &self,
+        most: u32,
+        now: Time64,
+    ) -> Result<Vec<VehicleSummary>, FileError> {
         let query = format!(
             "SELECT {REGISTRATION}, (SELECT count(*) FROM credentials WHERE vehicle = vehicles.id)
-             FROM vehicles ORDER BY id"
+             FROM (SELECT * FROM vehicles ORDER BY rowid DESC LIMIT ?) AS vehicles ORDER BY id"
         );
         self.0.read(|db| {
             let summary = |row: &Row<'_>| {
@@ -101,7 +114,7 @@ impl VehicleStore {
                     tickets,
                 })
             };
-            db.prepare(&query)?.query_map([], summary)?.collect()
+            db.prepare(&query)?.query_map([most], summary)?.collect()
         })
     }
 }

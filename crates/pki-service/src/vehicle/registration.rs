@@ -4,18 +4,20 @@ use std::fs;
 use std::path::Path;
 
 use postroad_capture::load_trust;
-use postroad_files::{FileError, OutputSet};
+use postroad_crypto::PublicKey;
+use postroad_files::{FileError, OutputSet, read_bytes};
 use postroad_pki::Keys;
 use postroad_pki::enrolment::{Records, Registration};
 use postroad_pki::files::{Passphrase, PkiFolder, Role, add_keys};
 use postroad_pki::settings::Settings;
 use postroad_station::Mode;
+use postroad_station::key::catalogue_entry;
 use postroad_station::signing::hashed_id8;
-use postroad_wire::{CertificateId, KeyIndicator, ToBeSignedCertificate};
+use postroad_wire::{CertificateId, KeyIndicator, ToBeSignedCertificate, VerificationKey};
 
-use super::{DESCRIPTION, Description, FORMAT, Vehicle};
+use super::{DESCRIPTION, Description, FORMAT, Vehicle, vehicle_id};
 use crate::Error;
-use crate::overview::vehicle_id;
+use crate::lists::MAX_LIST_LEN;
 use crate::store::VehicleStore;
 
 impl<'a> Vehicle<'a> {
@@ -31,14 +33,8 @@ impl<'a> Vehicle<'a> {
     ) -> Result<Self, Error> {
         let keys = Keys::generate(settings.signing_keys(&settings.credentials))?;
         let public = keys.public()?;
-        let registration = Registration {
-            id: vehicle_id(id)?,
-            key: public.verification,
-            post_quantum_key: public.post_quantum.verification,
-            permissions: settings.ticket_permissions(),
-            quota: settings.quota,
-            revoked: false,
-        };
+        let second_key = public.post_quantum.verification;
+        let registration = registration(&settings, id, public.verification, second_key)?;
         let mut files = OutputSet::creating(path)?;
         add_keys(&mut files, "canonical", None, &keys, passphrase)?;
         let unreadable = |error| FileError::reading(pki.trust_path(), &error);
@@ -50,7 +46,7 @@ impl<'a> Vehicle<'a> {
             ) {
                 files.add(
                     Path::new("trust").join(name),
-                    fs::read(&file).map_err(unreadable)?,
+                    read_bytes(&file, MAX_LIST_LEN as u64)?,
                 )?;
             }
         }
@@ -68,12 +64,31 @@ impl<'a> Vehicle<'a> {
         Self::open(path, passphrase)
     }
 
-    /// Registers a vehicle whose canonical key was made elsewhere.
-    pub fn register(
+    /// Registers a classical vehicle whose canonical key was made elsewhere. `key` is a SEC 1 point on the curve of
+    /// `settings`' credentials.
+    pub fn register_key(
         pki: &PkiFolder,
-        registration: &Registration,
+        settings: &Settings,
+        id: &str,
+        key: &[u8],
         replace: bool,
     ) -> Result<(), Error> {
+        let curve = settings.signing_keys(&settings.credentials).signing;
+        let is_on_curve = |key: &VerificationKey| {
+            PublicKey::new(catalogue_entry(curve), key.as_bytes())
+                .is_ok_and(|key| key.parse().is_ok())
+        };
+        let wrong = || {
+            Error::Usage(format!(
+                "--key is not a point of {curve}: give it in hex, starting with 02, 03 or 04"
+            ))
+        };
+        let key = VerificationKey::new(curve, key).filter(is_on_curve);
+        let registration = registration(settings, id, key.ok_or_else(wrong)?, None)?;
+        Self::register(pki, &registration, replace)
+    }
+
+    fn register(pki: &PkiFolder, registration: &Registration, replace: bool) -> Result<(), Error> {
         let is_pure = pki.settings().suite().mode() == Mode::Pure;
         if is_pure && !registration.is_post_quantum() {
             return Err(Error::Usage(
@@ -98,6 +113,22 @@ impl<'a> Vehicle<'a> {
             "this vehicle is {state}; --replace registers it anew and ends its credentials"
         )))
     }
+}
+
+fn registration(
+    settings: &Settings,
+    id: &str,
+    key: VerificationKey,
+    post_quantum_key: Option<VerificationKey>,
+) -> Result<Registration, Error> {
+    Ok(Registration {
+        id: vehicle_id(id)?,
+        key,
+        post_quantum_key,
+        permissions: settings.ticket_permissions(),
+        quota: settings.quota,
+        revoked: false,
+    })
 }
 
 /// Permissions that no ticket can have should be refused now, and not at each refill.

@@ -47,6 +47,7 @@ fn what_is_no_request_gets_a_4xx_and_the_service_goes_on() {
         (post("Content-Length: 10", b"short"), 400),
         (post("Transfer-Encoding: chunked", b"0\r\n\r\n"), 411),
         (post(&format!("Long: {}", "a".repeat(40_000)), b""), 431),
+        (post(&format!("Long: {}", "a".repeat(9000)), b""), 431),
         (
             b"POST /enrolment HTTP/1.1\r\nContent-Type: text/plain\r\n\r\n".into(),
             415,

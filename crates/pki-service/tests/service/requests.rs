@@ -4,21 +4,13 @@ use postroad_pki::enrolment::{Applicant, request_credential, request_ticket};
 use postroad_pki::files::Role;
 use postroad_pki::{KeySpec, Keys};
 use postroad_pki_service::lists::{ListKind, Publisher};
-use postroad_pki_service::store::VehicleStore;
-use postroad_pki_service::{Client, Duties, Endpoint, Vehicle, now};
+use postroad_pki_service::{Client, Duties, Endpoint, Vehicle, now, operator};
 use postroad_station::Protection;
 use postroad_tls::{Authority, ClientConfig, Policy, ServerConfig, Signature, Usage, Validity};
 
-use crate::support::{Car, Site, assert_refused, client_of, serve};
+use crate::support::{Car, Site, assert_refused, client_of, revoke, serve};
 
 const SUITES: [&str; 2] = ["classical", "hybrid:ml-dsa-44"];
-
-fn revoke(site: &Site, role: Role) {
-    Publisher::open(&site.pki, None)
-        .unwrap()
-        .revoke(&site.pki.certified(role).unwrap().certificate, now())
-        .unwrap();
-}
 
 #[test]
 fn strangers_and_revoked_vehicles_are_refused_and_others_still_served() {
@@ -43,12 +35,7 @@ fn strangers_and_revoked_vehicles_are_refused_and_others_still_served() {
             );
         }
 
-        assert!(
-            VehicleStore::open(&site.pki)
-                .unwrap()
-                .revoke(b"bad")
-                .unwrap()
-        );
+        operator::revoke(&site.pki, &[], &["bad".into()], None, now()).unwrap();
         assert_refused(bad.vehicle.enrol(&mut client, now()), "baditsstatus");
         assert_refused(bad.ticket(&mut client), "unknownits");
         good.ticket(&mut client).unwrap();
@@ -133,7 +120,7 @@ fn a_running_service_heeds_the_revocation_of_an_authority() {
     ] {
         let site = Site::new("partial:ml-dsa-44");
         let (mut car, mut client) = (site.enrolled("car", 9), site.client());
-        revoke(&site, role);
+        revoke(&site.pki, &[role.name()]).unwrap();
         assert_refused(car.ticket(&mut client), code);
         assert!(
             car.vehicle

@@ -74,48 +74,6 @@ fn a_lists_number_and_date_never_go_back() {
 }
 
 #[test]
-fn schema_1_is_read_and_a_newer_one_refused() {
-    let site = Site::new("classical");
-    let Site { server, pki, .. } = &site;
-    let ticket = site
-        .enrolled("car", 1)
-        .ticket(&mut crate::support::client_of(server))
-        .unwrap();
-    let elsewhere = site.path("copy");
-    fs::create_dir_all(elsewhere.join("state")).unwrap();
-    fs::copy(pki.path().join("pki.toml"), elsewhere.join("pki.toml")).unwrap();
-    let copy = postroad_pki::files::PkiFolder::open(&elsewhere).unwrap();
-
-    let database = Connection::open(elsewhere.join("state/authorisation.sqlite")).unwrap();
-    let schema_1 = "CREATE TABLE tickets (id BLOB NOT NULL, certificate BLOB NOT NULL, attestation BLOB) STRICT;
-                    PRAGMA user_version = 1";
-    database.execute_batch(schema_1).unwrap();
-    database
-        .execute(
-            "INSERT INTO tickets VALUES (?, ?, NULL)",
-            (ticket.id().0, ticket.certificate.as_bytes()),
-        )
-        .unwrap();
-    assert_eq!(
-        TicketStore::open(&copy)
-            .unwrap()
-            .find(ticket.id())
-            .unwrap()
-            .unwrap()
-            .certificate,
-        ticket.certificate
-    );
-
-    database.pragma_update(None, "user_version", 2).unwrap();
-    assert!(
-        TicketStore::open(&copy)
-            .unwrap_err()
-            .message
-            .contains("format 2")
-    );
-}
-
-#[test]
 fn a_ticket_that_cannot_be_recorded_is_not_handed_out() {
     let site = Site::new("classical");
     let car = site.enrolled("car", 9);

@@ -1,13 +1,16 @@
 //! A PKI in a temporary folder, served on a free port of loopback.
 
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
-use postroad_pki::files::PkiFolder;
+use postroad_pki::Holder;
+use postroad_pki::files::{PkiFolder, TicketWriter};
 use postroad_pki::settings::Settings;
-use postroad_pki::{Hierarchy, Holder};
+use postroad_pki_service::operator::{self, Revoked, TicketIssuer};
 use postroad_pki_service::{Client, Duties, Endpoint, Error, Server, Service, Vehicle, now};
 use postroad_tls::ServerConfig;
+use postroad_wire::Time64;
 
 pub struct Site {
     pub server: Server,
@@ -21,11 +24,8 @@ impl Site {
             tempfile::tempdir().unwrap(),
             Settings::new(suite.parse().unwrap()),
         );
-        let (files, hierarchy) = (
-            PkiFolder::reserve(&folder.path().join("pki")),
-            Hierarchy::generate(&settings, now()),
-        );
-        let pki = PkiFolder::create(files.unwrap(), &settings, &hierarchy.unwrap(), None).unwrap();
+        let (path, cancel) = (folder.path().join("pki"), AtomicBool::new(false));
+        let pki = operator::init(&path, &settings, None, None, now(), &cancel).unwrap();
         Self {
             server: serve(&pki, Duties::Both, None),
             pki,
@@ -71,6 +71,20 @@ impl Car {
             .fetch_ticket(client, &self.credential, keys, attributes, now())
             .map(|exchange| exchange.holder)
     }
+}
+
+/// Issues tickets into `out` as `pki ticket` does.
+pub fn issue(pki: &PkiFolder, out: &Path, count: u32, now: Time64) -> Result<Vec<Holder>, Error> {
+    let issuer = TicketIssuer::new(pki, pki.settings(), pki.settings().ticket_keys(), None, now)?;
+    let (mut writer, mut tickets) = (TicketWriter::new(out, None)?, Vec::new());
+    let keep = |_, ticket: &Holder| tickets.push(ticket.clone());
+    issuer.issue(count, &mut writer, &AtomicBool::new(false), keep)?;
+    Ok(tickets)
+}
+
+pub fn revoke(pki: &PkiFolder, names: &[&str]) -> Result<Vec<Revoked>, Error> {
+    let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
+    operator::revoke(pki, &names, &[], None, now())
 }
 
 pub fn serve(pki: &PkiFolder, duties: Duties, tls: Option<ServerConfig>) -> Server {

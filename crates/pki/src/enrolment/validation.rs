@@ -1,5 +1,7 @@
 //! The enrolment authority's answer to the authorisation authority: may this unnamed vehicle have a ticket?
 
+use std::collections::BTreeSet;
+
 use postroad_crypto::Zeroizing;
 use postroad_station::encryption::{self, Decrypted};
 use postroad_station::signing::hash;
@@ -136,6 +138,12 @@ fn check_vehicle(
     require(is_timely(&signed, now), Code::DeniedRequest)?;
 
     let asked = request.shared.attributes();
+    // IEEE 1609.2 allows each PSID once, which also bounds a ticket by its vehicle's registration.
+    let psids: BTreeSet<_> = asked.app_permissions.iter().map(|it| it.psid).collect();
+    require(
+        psids.len() == asked.app_permissions.len(),
+        Code::DeniedPermissions,
+    )?;
     let app_permissions = asked
         .app_permissions
         .iter()

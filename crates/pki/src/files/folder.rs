@@ -99,9 +99,15 @@ impl PkiFolder {
                 "not a PKI: it has no pki.toml. Make one with `postroad pki init`",
             ));
         }
+        let settings = Settings::read(&path.join(SETTINGS))?;
+        // Taking it for classical would quietly issue tickets without post-quantum keys.
+        if settings.suite.is_none() {
+            let message = "it names no suite; put back the line `suite = ...`";
+            return Err(FileError::new(path.join(SETTINGS), message));
+        }
         Ok(Self {
             path: path.to_owned(),
-            settings: Settings::read(&path.join(SETTINGS))?,
+            settings,
         })
     }
 

@@ -48,7 +48,7 @@ impl KeyFile {
     }
 
     /// Where the keys go that a migration adds to those at `path`, which are never rewritten.
-    pub fn addition_to(path: &Path) -> PathBuf {
+    pub(super) fn addition_to(path: &Path) -> PathBuf {
         path.with_extension("pq.key")
     }
 
@@ -70,7 +70,7 @@ impl KeyFile {
         // A buffer that grew would leave copies behind that nobody wipes.
         let mut bytes = Zeroizing::new(Vec::with_capacity(2 * OBJECT_LIMIT as usize));
         let read = postroad_files::open(path)?
-            .take(OBJECT_LIMIT)
+            .take(OBJECT_LIMIT + 1)
             .read_to_end(&mut bytes);
         read.map_err(|error| FileError::reading(path, &error))?;
         Self::decode(path, &bytes, passphrase)
@@ -85,13 +85,17 @@ impl KeyFile {
         let fault = |message: &str| FileError::new(path, message);
         let damaged =
             |error| FileError::new(path, format_args!("the key file is damaged: {error}"));
-        let Some([format, kind, rest @ ..]) = bytes.strip_prefix(MAGIC) else {
+        let Some([format, rest @ ..]) = bytes.strip_prefix(MAGIC) else {
             return Err(fault("not a Postroad key file; those end in .key"));
         };
         check_format(path, (*format).into(), FORMAT.into())?;
-        match *kind {
-            OPEN => coer::decode("keys", rest, Self::read_body).map_err(damaged),
-            LOCKED => {
+        if bytes.len() as u64 > OBJECT_LIMIT {
+            let message = format!("larger than the limit of {OBJECT_LIMIT} bytes");
+            return Err(FileError::new(path, message));
+        }
+        match rest {
+            [OPEN, rest @ ..] => coer::decode("keys", rest, Self::read_body).map_err(damaged),
+            [LOCKED, rest @ ..] => {
                 let passphrase = passphrase.ok_or_else(|| {
                     fault("the key is under a passphrase; give --passphrase-file or set POSTROAD_PASSPHRASE")
                 })?;
@@ -109,7 +113,7 @@ impl KeyFile {
         }
     }
 
-    pub fn add_to(
+    pub(super) fn add_to(
         &self,
         files: &mut OutputSet,
         name: &str,

@@ -14,9 +14,11 @@ use postroad_station::{Certified, Mode, Reason, Rejection, Suite, TrustStore};
 use postroad_wire::attestation::{Attestation, Claims};
 use postroad_wire::{Certificate, HashedId8};
 
-use super::{KeyFile, Passphrase, TicketWriter, oer_files, read_certified};
+use super::tickets::add_missing_authorities;
+use super::{KeyFile, Passphrase, oer_files, read_certified};
+use crate::Error;
+use crate::authority::attest;
 use crate::settings::{Level, Settings};
-use crate::{Error, attest};
 
 /// The authorities in a folder's `trust/`, with their post-quantum keys in its `private/`.
 #[derive(Debug)]
@@ -210,6 +212,13 @@ impl<'a> Migration<'a> {
         };
         let mut files = OutputSet::creating(folder)?;
         if keys.post_quantum.is_some() || keys.kem.is_some() {
+            // Both files are read under one passphrase, and a new key must not lie open beside a locked one.
+            KeyFile::read(&key_path, passphrase).map_err(|mut error| {
+                if error.message.contains("passphrase") {
+                    error.message = "its new keys need the same passphrase; give that with --out-passphrase-file".into();
+                }
+                error
+            })?;
             keys.add_to(
                 &mut files,
                 &name(KeyFile::addition_to(&key_path)),
@@ -226,7 +235,7 @@ impl<'a> Migration<'a> {
                         .clone(),
                 )
             });
-            TicketWriter::add_authorities(folder, &above.collect::<Vec<_>>())?;
+            add_missing_authorities(&mut files, &above.collect::<Vec<_>>())?;
         }
         files.commit()?;
         Ok(if keys.post_quantum.is_some() {

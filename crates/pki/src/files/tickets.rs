@@ -1,4 +1,6 @@
 //! A folder of tickets: `0.oer`, `0.key`, `0.att`, `1.oer` and so on, with their issuers in `authorities/`.
+//!
+//! Tickets may be copied one by one, so each file has its own version and the folder has none.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +10,7 @@ use postroad_station::signing::hashed_id8;
 use postroad_station::{Certified, Credentials};
 use postroad_wire::{Certificate, MAX_CHAIN_LEN, Time64};
 
-use super::{Passphrase, add_certified, add_keys, read_certified, read_holder};
+use super::{Passphrase, add_certified, add_keys, read_certificate, read_certified, read_holder};
 use crate::Holder;
 
 const AUTHORITIES: &str = "authorities";
@@ -77,12 +79,7 @@ impl TicketFolder {
 
     /// The tickets that are valid at `now`, in order. Fails if there is none.
     pub fn valid_at(&self, now: Time64) -> Result<Vec<(u32, Certificate)>, FileError> {
-        let read = |&number: &u32| {
-            Ok((
-                number,
-                read_certified(&self.certificate_path(number))?.certificate,
-            ))
-        };
+        let read = |&number: &u32| Ok((number, read_certificate(&self.certificate_path(number))?));
         let mut tickets = self
             .numbers
             .iter()
@@ -103,7 +100,7 @@ impl TicketFolder {
         Ok(tickets)
     }
 
-    /// The credentials of every ticket that is valid at `now`, for a station to rotate through.
+    /// The credentials of every ticket that is valid at `now`.
     pub fn load_valid(
         &self,
         now: Time64,
@@ -144,38 +141,61 @@ impl<'a> TicketWriter<'a> {
 
     /// Returns the ticket's number.
     pub fn add(&mut self, ticket: &Holder) -> Result<u32, FileError> {
-        Self::add_authorities(&self.path, &ticket.chain)?;
-        let (number, mut files) = (self.next, OutputSet::creating(&self.path)?);
+        self.stage(ticket)?.commit()
+    }
+
+    /// Writes a ticket under temporary names, so that a full disk shows before it is recorded elsewhere.
+    pub fn stage(&mut self, ticket: &Holder) -> Result<StagedTicket<'_>, FileError> {
+        let (name, mut files) = (self.next.to_string(), OutputSet::creating(&self.path)?);
+        add_missing_authorities(&mut files, &ticket.chain)?;
         add_keys(
             &mut files,
-            &number.to_string(),
+            &name,
             Some(&ticket.certificate),
             &ticket.keys,
             self.passphrase,
         )?;
-        add_certified(&mut files, &number.to_string(), &ticket.certified())?;
-        files.commit()?;
-        self.next = number.saturating_add(1);
+        add_certified(&mut files, &name, &ticket.certified())?;
+        Ok(StagedTicket {
+            files,
+            next: &mut self.next,
+        })
+    }
+}
+
+/// A ticket that is on disk but not yet in its place. Dropped, it leaves nothing.
+#[derive(Debug)]
+pub struct StagedTicket<'a> {
+    files: OutputSet,
+    next: &'a mut u32,
+}
+
+impl StagedTicket<'_> {
+    /// Returns the ticket's number.
+    pub fn commit(self) -> Result<u32, FileError> {
+        self.files.commit()?;
+        let number = *self.next;
+        *self.next = number.saturating_add(1);
         Ok(number)
     }
+}
 
-    /// Stores those of a chain's certificates and attestations that a folder of tickets lacks.
-    pub fn add_authorities(folder: &Path, chain: &[Certified]) -> Result<(), FileError> {
-        for link in chain {
-            let name = format!("{AUTHORITIES}/{}", hashed_id8(&link.certificate));
-            let last_added = if link.attestation.is_some() {
-                "att"
-            } else {
-                "oer"
-            };
-            if !folder.join(format!("{name}.{last_added}")).exists() {
-                let mut files = OutputSet::replacing(folder)?;
-                add_certified(&mut files, &name, link)?;
-                files.commit()?;
+/// Adds those of a chain's certificates and attestations that a folder of tickets lacks.
+pub(super) fn add_missing_authorities(
+    files: &mut OutputSet,
+    chain: &[Certified],
+) -> Result<(), FileError> {
+    for link in chain {
+        let attestation = link.attestation.iter().map(|it| ("att", it.as_bytes()));
+        for (extension, bytes) in attestation.chain([("oer", link.certificate.as_bytes())]) {
+            let id = hashed_id8(&link.certificate);
+            let name = format!("{AUTHORITIES}/{id}.{extension}");
+            if !files.folder().join(&name).exists() {
+                files.add(name, bytes)?;
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
 /// The `N` of each file called `N.extension`, in ascending order.

@@ -9,6 +9,9 @@ use super::BadValue;
 const FORMS: &str = "write circle:LAT,LON,METRES or rectangle:NORTH,WEST,SOUTH,EAST or polygon:LAT,LON,LAT,LON,... \
                      in degrees with a decimal point, or country:276,250 with UN M49 numbers";
 
+/// With [`MAX_PERMISSIONS`](super::MAX_PERMISSIONS), it keeps a certificate well under the 64 KiB that is read.
+const MAX_NUMBERS: usize = 2000;
+
 /// A region such as `circle:48.1,11.6,5000` or `country:276`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Area(pub Region);
@@ -17,6 +20,11 @@ impl FromStr for Area {
     type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, BadValue> {
+        if words(text).nth(MAX_NUMBERS).is_some() {
+            return Err(BadValue(format!(
+                "a region has at most {MAX_NUMBERS} numbers; simplify its outline"
+            )));
+        }
         parse(text)
             .map(Self)
             .map_err(|problem| BadValue(format!("{text:?} is not a region: {problem}")))
@@ -25,10 +33,7 @@ impl FromStr for Area {
 
 fn parse(text: &str) -> Result<Region, &'static str> {
     let (shape, numbers) = text.split_once(':').ok_or(FORMS)?;
-    let words = numbers
-        .split([',', ';', ' '])
-        .filter(|word| !word.is_empty());
-    let numbers = words
+    let numbers = words(numbers)
         .map(str::parse)
         .collect::<Result<Vec<f64>, _>>()
         .map_err(|_| FORMS)?;
@@ -61,6 +66,10 @@ fn parse(text: &str) -> Result<Region, &'static str> {
         }
         _ => Err(FORMS),
     }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split([',', ';', ' ']).filter(|word| !word.is_empty())
 }
 
 fn whole(number: f64, most: u16) -> Option<u16> {

@@ -75,7 +75,7 @@ impl FromStr for Lifetime {
     type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, BadValue> {
-        const YEAR: u64 = 31_556_952;
+        const YEAR: u64 = crate::profile::YEAR.as_secs();
         let (number, unit) = text.split_at(
             text.find(|c: char| !c.is_ascii_digit())
                 .unwrap_or(text.len()),

@@ -393,6 +393,11 @@ fn a_ticket_has_no_more_than_the_vehicle_and_the_authority_allow() {
         code_for(SubjectAttributes::default()),
         AuthorizationCode::IncompleteRequest
     );
+    let twice = SubjectAttributes {
+        app_permissions: vec![default_permission(Psid::CAM); 2],
+        ..lab.usual()
+    };
+    assert_eq!(code_for(twice), AuthorizationCode::DeniedPermissions);
     assert_eq!(code_for(lasting(1)), AuthorizationCode::Ok);
     assert_eq!(code_for(lasting(8)), AuthorizationCode::AaDeniedPermissions);
 }

@@ -106,7 +106,7 @@ fn tickets_are_added_after_those_there_and_read_back_whole() {
     assert_eq!(tickets.load_valid(now(), None).unwrap().len(), 5);
     assert!(
         tickets
-            .load_valid(postroad_wire::Time64(0), None)
+            .valid_at(postroad_wire::Time64(0))
             .unwrap_err()
             .message
             .contains("no ticket is valid")
@@ -122,4 +122,20 @@ fn tickets_are_added_after_those_there_and_read_back_whole() {
             .message
             .contains("not the key of")
     );
+}
+
+#[test]
+fn a_ticket_that_is_only_staged_leaves_nothing() {
+    let (folder, pki) = (
+        tempfile::tempdir().unwrap(),
+        TestPki::new(suite("partial:ml-dsa-44"), now()).unwrap(),
+    );
+    let (path, ticket) = (
+        folder.path().join("t"),
+        pki.holder(&pki.ticket_profile).unwrap(),
+    );
+    let mut writer = TicketWriter::new(&path, None).unwrap();
+    drop(writer.stage(&ticket).unwrap());
+    assert!(!path.exists());
+    assert_eq!(writer.add(&ticket), Ok(0));
 }

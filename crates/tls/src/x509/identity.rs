@@ -32,6 +32,14 @@ impl Identity {
             .map_err(|problem| FileError::new(key, problem).into())
     }
 
+    /// Without `key`, takes `NAME.key` beside `NAME.pem`, where `tls cert` puts it.
+    pub fn load_beside(certificate: &Path, key: Option<&Path>) -> Result<Self, Error> {
+        Self::load(
+            certificate,
+            key.unwrap_or(&certificate.with_extension("key")),
+        )
+    }
+
     pub(super) fn new(
         chain: Vec<(CertificateDer<'static>, Certificate)>,
         key: PrivateKeyDer<'static>,

@@ -8,6 +8,7 @@ use rustls::pki_types::pem::{Error as PemError, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use zeroize::Zeroizing;
 
+use super::asn1::{INTEGER, Reader, SEQUENCE, explicit};
 use crate::Certificate;
 
 /// Several times a system's whole bundle of roots.
@@ -37,6 +38,9 @@ pub(super) fn certificates(
     for der in CertificateDer::pem_slice_iter(unindented(text).as_bytes()) {
         let number = found.len() + 1;
         let der = der.map_err(|error| format!("certificate {number}: {}", damage(&error)))?;
+        let fields = Reader::new(&der).enter(SEQUENCE);
+        let version = fields.and_then(|mut it| it.enter(SEQUENCE)?.enter(explicit(0)));
+        check_version(version, &format!("certificate {number} is X.509"), 3)?;
         let certificate = Certificate::parse(&der)
             .ok_or_else(|| format!("certificate {number} is damaged, or is not X.509"))?;
         found.push((der, certificate));
@@ -54,13 +58,34 @@ pub(super) fn private_key(text: &str) -> Result<PrivateKeyDer<'static>, String> 
     if text.contains("ENCRYPTED PRIVATE KEY") || text.contains("4,ENCRYPTED") {
         return Err("the key has a passphrase; remove it with `openssl pkey`".into());
     }
-    PrivateKeyDer::from_pem_slice(unindented(text).as_bytes()).map_err(|error| match error {
-        PemError::NoItemsFound if text.contains("BEGIN CERTIFICATE") => {
-            "this is a certificate, and a private key is needed".into()
-        }
-        PemError::NoItemsFound => "no PEM key (\"-----BEGIN PRIVATE KEY-----\") in it".into(),
-        other => damage(&other).into(),
-    })
+    let key =
+        PrivateKeyDer::from_pem_slice(unindented(text).as_bytes()).map_err(
+            |error| match error {
+                PemError::NoItemsFound if text.contains("BEGIN CERTIFICATE") => {
+                    "this is a certificate, and a private key is needed".into()
+                }
+                PemError::NoItemsFound => {
+                    "no PEM key (\"-----BEGIN PRIVATE KEY-----\") in it".into()
+                }
+                other => damage(&other).to_owned(),
+            },
+        )?;
+    if let PrivateKeyDer::Pkcs8(der) = &key {
+        let fields = Reader::new(der.secret_pkcs8_der()).enter(SEQUENCE);
+        check_version(fields, "the key is PKCS #8", 2)?;
+    }
+    Ok(key)
+}
+
+/// `fields` start with a version, which both standards encode as one less than its name.
+fn check_version(fields: Option<Reader<'_>>, what: &str, newest: u16) -> Result<(), String> {
+    match fields.and_then(|mut fields| fields.content(INTEGER)) {
+        Some(&[encoded]) if u16::from(encoded) >= newest => Err(format!(
+            "{what} version {}; this release reads up to {newest}",
+            u16::from(encoded) + 1
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Pasted PEM often gains spaces around its lines.

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use postroad_files::FileError;
-use postroad_pki::files::{
-    Attested, Migration, Passphrase, PkiFolder, Role, oer_files, read_certified,
-};
+use postroad_pki::files::{Attested, Migration, PkiFolder, oer_files, read_certified};
 use postroad_pki::settings::{Settings, Spelt};
-use postroad_pki_service::lists::{ListKind, Publisher};
 use postroad_pki_service::now;
-use postroad_station::{Mode, Suite, TrustStore};
+use postroad_pki_service::operator::migrate_authorities;
+use postroad_station::Suite;
 use serde_json::json;
 
 use super::options::{AlgorithmArgs, OutPassphraseArg, PassphraseArg, counted, replace};
@@ -39,55 +37,37 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let (passphrase, out_passphrase) = (args.passphrase.read()?, args.out_passphrase.read()?);
-    let mut pki = PkiFolder::is_at(&args.dir)
-        .then(|| PkiFolder::open(&args.dir))
-        .transpose()?;
-    let mut settings = pki
-        .as_ref()
-        .map(|pki| pki.settings().clone())
-        .unwrap_or_default();
-    let before = settings.suite();
-    if before != Suite::CLASSICAL && args.algorithms.concern_authorities() {
+    let is_pki = PkiFolder::is_at(&args.dir);
+    let mut settings = match is_pki {
+        true => PkiFolder::open(&args.dir)?.settings().clone(),
+        false => Settings::default(),
+    };
+    if settings.suite() != Suite::CLASSICAL && args.algorithms.concern_authorities() {
         return Err(Error::new(
-            "the authorities are attested already, so their algorithms and --required-from are settled",
+            "the authorities are attested already, so their algorithms, --required-from and --required are settled",
         ));
-    }
-    replace(&mut settings.suite, args.suite);
-    args.algorithms.apply(&mut settings);
-    check_suite(before, &settings)?;
-    if pki.is_none() && args.certificate.is_empty() {
+    } else if !is_pki && args.certificate.is_empty() {
         return Err(Error::new(format_args!(
             "{} is not a PKI; name the certificates to attest",
             args.dir.display()
         )));
     }
-    // A wrong passphrase would otherwise lock the new keys differently from the old.
-    if let Some(pki) = pki.as_ref().filter(|_| before == Suite::CLASSICAL) {
-        pki.authority(Role::Root, passphrase.as_ref())?;
-    }
+    replace(&mut settings.suite, args.suite);
+    args.algorithms.apply(&mut settings);
 
-    let trust = Some(args.dir.join("trust")).filter(|folder| folder.exists());
-    let trust = trust
-        .map(|folder| postroad_capture::load_trust([folder]))
-        .transpose()?;
-    let trust = trust.map_or_else(TrustStore::new, |trust| trust.store);
-    let mut migration = Migration::open(&args.dir, &settings, trust, passphrase.as_ref())?;
-    let mut tickets = Vec::new();
+    let (mut adopted, mut tickets) = (Vec::new(), Vec::new());
     for path in expand(&args.certificate)? {
         let certificate = read_certified(&path)?.certificate;
-        if Migration::is_authority(&certificate) {
-            migration.adopt(certificate)
-        } else {
-            tickets.push(path)
+        match Migration::is_authority(&certificate) {
+            true => adopted.push(certificate),
+            false => tickets.push(path),
         }
     }
     interrupt::check()?;
     let bar = progress::bar(tickets.len() as u64 + 1, "attesting");
-    let authorities = migration.attest_authorities()?;
-    if let Some(pki) = pki.as_mut().filter(|_| before != settings.suite()) {
-        renew_lists(pki, passphrase.as_ref())?;
-        pki.save_settings(settings.clone())?;
-    } else if pki.is_none() && !authorities.is_empty() {
+    let (mut migration, authorities) =
+        migrate_authorities(&args.dir, &settings, adopted, passphrase.as_ref(), now())?;
+    if !is_pki && !authorities.is_empty() {
         output::note(
             "note: receivers with these attestations refuse the authorities' lists until those are co-signed too",
         );
@@ -145,31 +125,6 @@ fn report(dir: &Path, authorities: &[String], outcomes: &[Attested], json: bool)
         output::line(format_args!("{} {what}.", counted(count, "ticket")))?;
     }
     Ok(status)
-}
-
-fn check_suite(before: Suite, settings: &Settings) -> Result<(), Error> {
-    if matches!(before.mode(), Mode::Inline | Mode::Pure) {
-        return Err(Error::new(format_args!(
-            "under {before} the certificates themselves are post-quantum signed"
-        )));
-    } else if !matches!(settings.suite().mode(), Mode::Partial | Mode::Hybrid) {
-        return Err(Error::new(
-            "give --suite partial:ALGORITHM or hybrid:ALGORITHM; the other modes need new certificates",
-        ));
-    }
-    Ok(settings.check()?)
-}
-
-/// Receivers refuse an ECDSA-only list from an authority that has a post-quantum key.
-fn renew_lists(pki: &PkiFolder, passphrase: Option<&Passphrase>) -> Result<(), Error> {
-    let publisher = Publisher::open(pki, passphrase)?;
-    for kind in [ListKind::Crl, ListKind::Ctl, ListKind::TicketCrl]
-        .into_iter()
-        .filter(|kind| kind.path(pki).exists())
-    {
-        publisher.issue(kind, &[], now())?;
-    }
-    Ok(())
 }
 
 /// A folder stands for its certificates.

@@ -3,23 +3,24 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use postroad_pki_service::bench::{self, Plan, ROUNDS};
+use postroad_pki_service::bench::{self, MAX_CLIENTS, Plan, ROUNDS};
 use postroad_station::Suite;
 use serde_json::json;
 
-use crate::outcome::{Error, Outcome, Status};
+use super::stopped;
+use crate::outcome::{Outcome, Status};
 use crate::{interrupt, output, progress};
 
 /// Measure tickets per second through the service, with throwaway PKIs on loopback
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// May be repeated; ratios are to the first
+    /// A suite to measure; may be repeated, and ratios are to the first
     #[arg(long, default_values = ["classical", "partial:falcon-512", "partial:ml-dsa-44", "hybrid:falcon-512", "hybrid:ml-dsa-44"])]
     suite: Vec<Suite>,
     /// Vehicles that ask at once
-    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=200))]
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_CLIENTS)))]
     clients: u16,
-    /// For each suite
+    /// How long each suite runs
     #[arg(long, value_name = "N", default_value = "3", value_parser = seconds)]
     seconds: Duration,
     /// Where the databases go, whose disk is part of the result [default: the temporary folder]
@@ -50,17 +51,8 @@ pub fn run(args: Args) -> Outcome {
         plan.suites.len() as u64 * u64::from(ROUNDS + 1),
         "fetching tickets",
     );
-    interrupt::check()?;
-    let step = || {
-        bar.inc(1);
-        interrupt::check().is_ok()
-    };
-    let rows = bench::run(
-        &plan,
-        &args.scratch.unwrap_or_else(std::env::temp_dir),
-        step,
-    )?
-    .ok_or(Error::Interrupted)?;
+    let scratch = args.scratch.unwrap_or_else(std::env::temp_dir);
+    let rows = bench::run(&plan, &scratch, &interrupt::flag(), || bar.inc(1)).map_err(stopped)?;
     drop(bar);
     if args.json {
         output::json(&json!({"results": rows}))?;

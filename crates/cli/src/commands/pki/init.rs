@@ -2,19 +2,20 @@
 
 use std::path::PathBuf;
 
-use postroad_pki::files::PkiFolder;
-use postroad_pki::settings::{Area, Curve, Lifetime, Permission, Settings, Spelt};
-use postroad_pki::{Hierarchy, IssueError};
-use postroad_pki_service::{now, overview};
+use postroad_pki::settings::{Curve, Lifetime, Settings, Spelt};
+use postroad_pki_service::{now, operator, overview};
 use postroad_station::Suite;
-use postroad_wire::Time64;
 use serde_json::json;
 
-use super::options::{AlgorithmArgs, PassphraseArg, replace, some};
+use super::options::{AlgorithmArgs, PassphraseArg, ScopeArgs, replace};
+use super::stopped;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
 
 /// Make a root, an enrolment authority and an authorisation authority
+///
+/// --psid, --region, --start and --lifetime are the root's, and bound all beneath it. The authorities last five
+/// years, or as long as the root.
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The new PKI's folder; what receivers need goes into DIR/trust
@@ -36,18 +37,8 @@ pub struct Args {
     /// What the authorities' names start with [default: Postroad]
     #[arg(long)]
     name: Option<String>,
-    /// What the PKI may grant, as in cam, 139 or cam:01fffc/ff0003; may be repeated [default: anything]
-    #[arg(long, value_name = "PSID[:RANGE]", value_delimiter = ',')]
-    psid: Vec<Spelt<Permission>>,
-    /// Where it is valid: circle:LAT,LON,METRES, rectangle:N,W,S,E, polygon:LAT,LON,... or country:276,250
-    #[arg(long)]
-    region: Option<Spelt<Area>>,
-    /// When it becomes valid, as in 2026-12-01T12:00:00Z [default: an hour ago]
-    #[arg(long, value_name = "TIME")]
-    start: Option<Spelt<Time64>>,
-    /// The root's lifetime; authorities last five years or as long as the root [default: 8y]
-    #[arg(long)]
-    lifetime: Option<Spelt<Lifetime>>,
+    #[command(flatten)]
+    root: ScopeArgs,
     /// The lifetime of its tickets [default: 7d]
     #[arg(long, value_name = "LIFETIME")]
     ticket_lifetime: Option<Spelt<Lifetime>>,
@@ -72,16 +63,10 @@ pub fn run(args: Args) -> Outcome {
         args.passphrase.read()?,
     );
     let settings = args.into_settings()?;
-    interrupt::check()?;
-    let files = PkiFolder::reserve(&dir)?;
     let spinner = progress::spinner("making keys and certificates");
-    let hierarchy =
-        Hierarchy::generate(&settings, now()).map_err(|error| match (error, config) {
-            (IssueError::Setting(error), Some(config)) => Error::from(error.in_file(&config)),
-            (error, _) => error.into(),
-        })?;
-    interrupt::check()?;
-    let pki = PkiFolder::create(files, &settings, &hierarchy, passphrase.as_ref())?;
+    let (config, cancel) = (config.as_deref(), interrupt::flag());
+    let pki = operator::init(&dir, &settings, config, passphrase.as_ref(), now(), &cancel)
+        .map_err(stopped)?;
     drop(spinner);
 
     let (suite, trust, authorities) = (
@@ -144,10 +129,7 @@ impl Args {
             );
         }
         replace(&mut root.curve, self.root_curve);
-        replace(&mut root.permissions, some(self.psid));
-        replace(&mut root.region, self.region);
-        replace(&mut root.start, self.start);
-        replace(&mut root.lifetime, self.lifetime);
+        self.root.apply(root);
         replace(&mut tickets.lifetime, self.ticket_lifetime);
         Ok(settings)
     }

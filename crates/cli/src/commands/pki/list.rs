@@ -7,7 +7,8 @@ use postroad_files::FileError;
 use postroad_pki::files::{PkiFolder, read_certified};
 use postroad_pki::settings::Lifetime;
 use postroad_pki_service::lists::{ListKind, Publisher};
-use postroad_pki_service::store::TicketStore;
+use postroad_pki_service::overview::MAX_ROWS;
+use postroad_pki_service::store::{TicketStore, VehicleStore};
 use postroad_pki_service::{now, overview};
 use postroad_report::pki as tables;
 use serde_json::json;
@@ -59,22 +60,31 @@ pub fn run(args: Args) -> Outcome {
         issue(&pki, &args)?;
     }
     let (suite, now) = (pki.settings().suite().to_string(), now());
-    let (authorities, lists, vehicles) = (
+    let (authorities, lists) = (
         overview::authorities(&pki, now)?,
         overview::lists(&pki, now)?,
-        overview::vehicles(&pki, now)?,
     );
-    let tickets = args
-        .tickets
-        .then(|| overview::tickets(&pki, now))
-        .transpose()?;
+    let vehicles = args.vehicles.then(|| overview::vehicles(&pki, now));
+    let tickets = args.tickets.then(|| overview::tickets(&pki, now));
+    let (vehicles, tickets) = (vehicles.transpose()?, tickets.transpose()?);
+    let vehicle_count = VehicleStore::open(&pki)?.count()?;
     let ticket_count = TicketStore::open(&pki)?.count()?;
+    for (is_shown, count, what) in [
+        (args.vehicles, vehicle_count, "vehicles"),
+        (args.tickets, ticket_count, "tickets"),
+    ] {
+        if is_shown && count > MAX_ROWS.into() {
+            output::note(format_args!(
+                "warning: only the newest {MAX_ROWS} of {count} {what} are shown"
+            ));
+        }
+    }
     if args.json {
         let mut document = json!({
             "suite": suite, "authorities": authorities, "lists": lists,
-            "vehicle_count": vehicles.len(), "ticket_count": ticket_count,
+            "vehicle_count": vehicle_count, "ticket_count": ticket_count,
         });
-        if args.vehicles {
+        if let Some(vehicles) = vehicles {
             document["vehicles"] = json!(vehicles);
         }
         if let Some(tickets) = tickets {
@@ -83,7 +93,7 @@ pub fn run(args: Args) -> Outcome {
         return output::json(&document).map(|()| Status::Done);
     }
     let (vehicle_count, ticket_count) = (
-        counted(vehicles.len(), "vehicle"),
+        counted(vehicle_count as usize, "vehicle"),
         counted(ticket_count as usize, "ticket"),
     );
     output::line(format_args!(
@@ -92,7 +102,7 @@ pub fn run(args: Args) -> Outcome {
     let shown = [
         Some(tables::certificates(&authorities)),
         Some(tables::lists(&lists)),
-        args.vehicles.then(|| tables::vehicles(&vehicles)),
+        vehicles.map(|vehicles| tables::vehicles(&vehicles)),
         tickets.map(|tickets| tables::certificates(&tickets)),
     ];
     for table in shown.iter().flatten().filter(|table| !table.is_empty()) {

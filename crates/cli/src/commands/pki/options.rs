@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use postroad_pki::KeySpec;
 use postroad_pki::files::Passphrase;
-use postroad_pki::settings::{Area, Lifetime, Permission, PostQuantum, Settings, Spelt};
+use postroad_pki::settings::{Area, Level, Lifetime, Permission, PostQuantum, Settings, Spelt};
 use postroad_pki_service::Endpoint;
+use postroad_pki_service::operator::MAX_TICKETS;
 use postroad_station::encryption::Scheme;
 use postroad_station::{Protection, Suite, TrustStore};
 use postroad_tls::{ClientConfig, Identity, Policy, Roots};
@@ -53,14 +54,41 @@ impl OutPassphraseArg {
     }
 }
 
+/// For what, where and when a root or a ticket is valid.
+#[derive(Debug, Clone, clap::Args)]
+pub struct ScopeArgs {
+    /// A permission, as in cam, 139 or cam:01fffc; may be repeated [default: a root grants anything, and a ticket
+    /// has the PKI's, else bsm, cam and denm]
+    #[arg(long, value_name = "PSID[:SSP]", value_delimiter = ',')]
+    psid: Vec<Spelt<Permission>>,
+    /// Where it is valid: circle:LAT,LON,METRES, rectangle:N,W,S,E, polygon:LAT,LON,... or country:276,250
+    #[arg(long)]
+    region: Option<Spelt<Area>>,
+    /// When it becomes valid, as in 2026-12-01T12:00:00Z [default: an hour ago]
+    #[arg(long, value_name = "TIME")]
+    start: Option<Spelt<Time64>>,
+    /// How long it lasts, as in 12h, 3d or 10y [default: a root 8y, and a ticket the PKI's, else 7d]
+    #[arg(long)]
+    lifetime: Option<Spelt<Lifetime>>,
+}
+
+impl ScopeArgs {
+    pub fn apply(self, level: &mut Level) {
+        replace(&mut level.permissions, some(self.psid));
+        replace(&mut level.region, self.region);
+        replace(&mut level.start, self.start);
+        replace(&mut level.lifetime, self.lifetime);
+    }
+}
+
 /// What a run's tickets are to be like, where that differs from the settings.
 #[derive(Debug, clap::Args)]
 pub struct TicketArgs {
     /// The folder for the tickets; they are numbered after any that it holds
     #[arg(long, value_name = "TICKETS")]
     pub out: PathBuf,
-    /// How many
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    /// How many tickets
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_TICKETS)))]
     pub count: u32,
     /// Give each ticket keys that messages can be encrypted to
     #[arg(long)]
@@ -68,33 +96,19 @@ pub struct TicketArgs {
     /// Keys for this way to encrypt; implies --encryption [default: ml-kem-768+p256; under classical, ecies-p256]
     #[arg(long, value_name = "NAME")]
     kem: Option<Scheme>,
-    /// A permission, as in cam, 139 or cam:01fffc; may be repeated [default: bsm, cam and denm]
-    #[arg(long, value_name = "PSID[:SSP]", value_delimiter = ',')]
-    psid: Vec<Spelt<Permission>>,
-    /// circle:LAT,LON,METRES, rectangle:N,W,S,E, polygon:LAT,LON,... or country:276,250
-    #[arg(long)]
-    region: Option<Spelt<Area>>,
-    /// When they become valid, as in 2026-12-01T12:00:00Z [default: an hour ago]
-    #[arg(long, value_name = "TIME")]
-    start: Option<Spelt<Time64>>,
-    /// As in 12h or 3d [default: 7d]
-    #[arg(long)]
-    lifetime: Option<Spelt<Lifetime>>,
+    #[command(flatten)]
+    scope: ScopeArgs,
 }
 
 impl TicketArgs {
     pub fn applied_to(&self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
-        let tickets = &mut settings.tickets;
-        replace(&mut tickets.permissions, some(self.psid.clone()));
-        replace(&mut tickets.region, self.region.clone());
-        replace(&mut tickets.start, self.start.clone());
-        replace(&mut tickets.lifetime, self.lifetime.clone());
+        self.scope.clone().apply(&mut settings.tickets);
         settings
     }
 
     pub fn sets_dates(&self) -> bool {
-        self.start.is_some() || self.lifetime.is_some()
+        self.scope.start.is_some() || self.scope.lifetime.is_some()
     }
 
     pub fn keys(&self, settings: &Settings) -> Result<KeySpec, Error> {
@@ -123,19 +137,19 @@ pub struct AlgorithmArgs {
     /// The root's post-quantum algorithm [default: the suite's]
     #[arg(long, value_name = "NAME")]
     root_algorithm: Option<Spelt<PostQuantum>>,
-    /// The enrolment authority's
+    /// The enrolment authority's post-quantum algorithm [default: the suite's]
     #[arg(long, value_name = "NAME")]
     enrolment_algorithm: Option<Spelt<PostQuantum>>,
-    /// The authorisation authority's, which signs the tickets' attestations
+    /// The authorisation authority's post-quantum algorithm, which attests tickets [default: the suite's]
     #[arg(long, value_name = "NAME")]
     authorisation_algorithm: Option<Spelt<PostQuantum>>,
-    /// That of the tickets' own keys, under hybrid and pure
+    /// The algorithm of the tickets' own post-quantum keys, under hybrid and pure [default: the suite's]
     #[arg(long, value_name = "NAME")]
     ticket_algorithm: Option<Spelt<PostQuantum>>,
     /// From this time on, receivers refuse anything under this root that has less than --required
     #[arg(long, value_name = "TIME")]
     required_from: Option<Spelt<Time64>>,
-    /// pq-certificate or pq-message [default: the suite's best]
+    /// The protection from --required-from on: pq-certificate or pq-message [default: the suite's best]
     #[arg(long, value_name = "LEVEL")]
     required: Option<Spelt<Protection>>,
 }
@@ -147,7 +161,9 @@ impl AlgorithmArgs {
             &self.enrolment_algorithm,
             &self.authorisation_algorithm,
         ];
-        algorithms.iter().any(|algorithm| algorithm.is_some()) || self.required_from.is_some()
+        algorithms.iter().any(|algorithm| algorithm.is_some())
+            || self.required_from.is_some()
+            || self.required.is_some()
     }
 
     pub fn apply(self, settings: &mut Settings) {
@@ -167,14 +183,14 @@ impl AlgorithmArgs {
 #[derive(Debug, clap::Args)]
 pub struct TlsArgs {
     /// Our TLS certificate in PEM, as from `postroad tls cert`
-    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    #[arg(long, value_name = "FILE")]
     tls_cert: Option<PathBuf>,
-    /// Its key
+    /// Its private key [default: the certificate's name, ending in .key]
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// The TLS roots in PEM under which an https service is trusted
     #[arg(long, value_name = "FILE")]
-    tls_roots: Option<PathBuf>,
+    tls_trust: Option<PathBuf>,
     /// Refuse TLS that is not post-quantum throughout
     #[arg(long)]
     require_pq: bool,
@@ -182,10 +198,8 @@ pub struct TlsArgs {
 
 impl TlsArgs {
     pub fn identity(&self) -> Result<Option<Identity>, Error> {
-        let paths = self.tls_cert.as_ref().zip(self.tls_key.as_ref());
-        Ok(paths
-            .map(|(certificate, key)| Identity::load(certificate, key))
-            .transpose()?)
+        let load = |certificate| Identity::load_beside(certificate, self.tls_key.as_deref());
+        Ok(self.tls_cert.as_deref().map(load).transpose()?)
     }
 
     pub fn policy(&self) -> Policy {
@@ -202,13 +216,13 @@ impl TlsArgs {
 
     /// `identity` is the certificate to show if the service asks for one.
     pub fn endpoint(&self, url: &str, identity: Option<&Identity>) -> Result<Endpoint, Error> {
-        let roots = self.tls_roots.as_ref().map(Roots::load).transpose()?;
+        let roots = self.tls_trust.as_ref().map(Roots::load).transpose()?;
         let config = roots
             .map(|roots| ClientConfig::new(&roots, identity, &self.policy()))
             .transpose()?;
         if config.is_none() && (self.require_pq || identity.is_some()) {
             return Err(Error::new(
-                "TLS needs the root to trust: give --tls-roots and an https address",
+                "TLS needs the root to trust: give --tls-trust and an https address",
             ));
         }
         Ok(Endpoint::new(url, config)?)

@@ -2,14 +2,10 @@
 
 use std::path::PathBuf;
 
-use postroad_pki::enrolment::Registration;
 use postroad_pki::files::PkiFolder;
-use postroad_pki::settings::{Curve, Permission, Settings, Spelt};
+use postroad_pki::settings::{Curve, Permission, Spelt};
 use postroad_pki_service::Vehicle;
-use postroad_pki_service::overview::vehicle_id;
 use postroad_station::Suite;
-use postroad_station::key::catalogue_entry;
-use postroad_wire::VerificationKey;
 use serde_json::json;
 
 use super::options::{OutPassphraseArg, replace, some};
@@ -82,7 +78,9 @@ pub fn run(args: Args) -> Outcome {
             passphrase.as_ref(),
         )?;
     } else if let Some(key) = &args.key {
-        Vehicle::register(&pki, &registration(&settings, &args.id, key)?, args.replace)?;
+        let key = postroad_capture::parse_hex_line(key)
+            .map_err(|error| Error::new(format_args!("--key: {error}")))?;
+        Vehicle::register_key(&pki, &settings, &args.id, &key, args.replace)?;
     }
     if args.json {
         output::json(&json!({"vehicle": args.id, "suite": suite.to_string(), "quota": quota}))?;
@@ -99,28 +97,4 @@ pub fn run(args: Args) -> Outcome {
         ))?;
     }
     Ok(Status::Done)
-}
-
-fn registration(settings: &Settings, id: &str, key: &str) -> Result<Registration, Error> {
-    let curve = settings.signing_keys(&settings.credentials).signing;
-    let is_on_curve = |key: &VerificationKey| {
-        postroad_crypto::PublicKey::new(catalogue_entry(curve), key.as_bytes())
-            .is_ok_and(|key| key.parse().is_ok())
-    };
-    let key = postroad_capture::parse_hex_line(key)
-        .ok()
-        .and_then(|sec1| VerificationKey::new(curve, &sec1));
-    let wrong = || {
-        Error::new(format_args!(
-            "--key is not a point of {curve}: give it in hex, starting with 02, 03 or 04"
-        ))
-    };
-    Ok(Registration {
-        id: vehicle_id(id)?,
-        key: key.filter(is_on_curve).ok_or_else(wrong)?,
-        post_quantum_key: None,
-        permissions: settings.ticket_permissions(),
-        quota: settings.quota,
-        revoked: false,
-    })
 }

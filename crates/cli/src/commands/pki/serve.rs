@@ -19,7 +19,7 @@ pub struct Args {
     /// The PKI's folder; the root's key need not be in it
     dir: PathBuf,
     /// A port on loopback, or ADDRESS:PORT; port 0 takes a free one [default: loopback, at the port of the PKI's url]
-    #[arg(long, alias = "port", value_name = "ADDRESS", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
     listen: Option<SocketAddr>,
     /// Run the enrolment authority alone
     #[arg(long, conflicts_with = "enrolment_url")]
@@ -31,7 +31,7 @@ pub struct Args {
     tls: TlsArgs,
     /// Admit only clients with a TLS certificate under these roots
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
-    tls_client_roots: Option<PathBuf>,
+    tls_client_trust: Option<PathBuf>,
     #[command(flatten)]
     passphrase: PassphraseArg,
     /// Print the address as one line of JSON
@@ -48,14 +48,6 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     on_loopback
         .or_else(|_| text.parse())
         .map_err(|_| "give a port, or an address like 127.0.0.1:8941")
-}
-
-/// An address without a port is a proxy's, and the service stays on its usual one.
-fn port_in(url: &str) -> u16 {
-    const USUAL: u16 = 8941;
-    let port = url.split('/').nth(2).and_then(|host| host.rsplit_once(':'));
-    port.and_then(|(_, port)| port.parse().ok())
-        .unwrap_or(USUAL)
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -75,7 +67,7 @@ pub fn run(args: Args) -> Outcome {
         None => Duties::Both,
     };
     let client_roots = args
-        .tls_client_roots
+        .tls_client_trust
         .as_ref()
         .map(Roots::load)
         .transpose()?;
@@ -83,14 +75,12 @@ pub fn run(args: Args) -> Outcome {
         |identity| ServerConfig::new(&identity, client_roots.as_ref(), &args.tls.policy());
     let tls = args.tls.identity()?.map(configure).transpose()?;
     if tls.is_none() && args.tls.requires_tls() {
-        return Err(Error::new(
-            "--require-pq is about TLS: give --tls-cert and --tls-key",
-        ));
+        return Err(Error::new("--require-pq is about TLS: give --tls-cert"));
     }
     let suite = pki.settings().suite();
     let listen = args
         .listen
-        .unwrap_or((Ipv4Addr::LOCALHOST, port_in(&pki.settings().url)).into());
+        .unwrap_or((Ipv4Addr::LOCALHOST, pki.settings().port()).into());
     let service = Service::open(pki, duties, args.passphrase.read()?.as_ref())?
         .logging(|line| output::note(line));
     interrupt::check()?;

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use postroad_pki::files::{Passphrase, Role, TicketWriter};
+use postroad_pki::files::{Passphrase, TicketWriter};
 use postroad_pki_service::overview::CertificateRow;
-use postroad_pki_service::{Client, Vehicle, now};
-use postroad_wire::enrolment::SubjectAttributes;
+use postroad_pki_service::{Client, Error as ServiceError, Vehicle, now};
 use serde_json::json;
 
 use super::options::{PassphraseArg, TicketArgs, TlsArgs};
-use super::ticket::Written;
+use super::stopped;
+use super::written::Written;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
 
@@ -54,9 +54,12 @@ impl Session {
         let mut vehicle = Vehicle::open(&self.vehicle, passphrase)?;
         let url = self.url.as_ref().unwrap_or(&vehicle.settings().url);
         let mut client = Client::new(self.tls.endpoint(url, self.tls.identity()?.as_ref())?);
+        // From here on Ctrl-C waits for the request in hand, so that what the service has recorded is stored too.
+        interrupt::check()?;
         for fault in vehicle.update_lists(&mut client)? {
             output::note(format_args!("warning: {fault}"));
         }
+        interrupt::check()?;
         Ok((vehicle, client))
     }
 }
@@ -88,8 +91,8 @@ pub fn enrol(EnrolArgs { session }: EnrolArgs) -> Outcome {
 
 pub fn refill(RefillArgs { session, tickets }: RefillArgs) -> Outcome {
     let passphrase = session.passphrase.read()?;
-    let mut writer = TicketWriter::new(&tickets.out, passphrase.as_ref())?;
     let (vehicle, mut client) = session.start(passphrase.as_ref())?;
+    let mut writer = TicketWriter::new(&tickets.out, passphrase.as_ref())?;
     let not_enrolled = || {
         Error::new(format_args!(
             "no valid enrolment credential: run `postroad pki enrol {}`",
@@ -98,39 +101,29 @@ pub fn refill(RefillArgs { session, tickets }: RefillArgs) -> Outcome {
     };
     let credential = vehicle.credential(now())?.ok_or_else(not_enrolled)?;
     let settings = tickets.applied_to(vehicle.settings());
-    let profile =
-        settings.ticket_profile(&vehicle.authority(Role::Authorisation).certificate, now())?;
-    let attributes = SubjectAttributes {
-        validity: tickets.sets_dates().then_some(profile.validity),
-        region: profile.region,
-        app_permissions: profile.app_permissions,
-        ..SubjectAttributes::default()
-    };
+    let attributes = vehicle.attributes(&settings, tickets.sets_dates(), now())?;
     let (keys, bar) = (
         tickets.keys(&settings)?,
         progress::bar(tickets.count.into(), "fetching tickets"),
     );
-    let (mut written, mut stop) = (Written::default(), None);
-    for _ in 0..tickets.count {
-        interrupt::check()?;
-        match vehicle.fetch_ticket(&mut client, &credential, keys, attributes.clone(), now()) {
-            Ok(exchange) => written.add(&mut writer, &exchange.holder)?,
-            Err(error) => {
-                stop = Some(error);
-                break;
-            }
-        }
+    let mut written = Written::default();
+    let ending = (0..tickets.count).try_for_each(|_| {
+        interrupt::check().map_err(|_| ServiceError::Interrupted)?;
+        let exchange =
+            vehicle.fetch_ticket(&mut client, &credential, keys, attributes.clone(), now())?;
+        written.add(writer.add(&exchange.holder)?, &exchange.holder);
         bar.inc(1);
-    }
+        Ok(())
+    });
     drop(bar);
     // Those that came before a failure are good, and the user should know of them.
     written.print(&tickets.out, session.json)?;
-    stop.map_or(Ok(Status::Done), failure)
+    ending.map_or_else(failure, |()| Ok(Status::Done))
 }
 
-fn failure(error: postroad_pki_service::Error) -> Outcome {
+fn failure(error: ServiceError) -> Outcome {
     if !error.is_refusal() {
-        return Err(error.into());
+        return Err(stopped(error));
     }
     output::note(error);
     Ok(Status::NotAccepted)

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use postroad_files::inert;
 use postroad_tls::net::Address;
-use postroad_tls::{Cause, ClientConfig, Failure, Roots, Stream};
+use postroad_tls::{Cause, ClientConfig, Failure, Identity, Roots, Stream};
 use serde_json::json;
 
-use super::{PolicyArgs, load_identity, timeout};
+use super::{PolicyArgs, timeout};
 use crate::outcome::{Error, Outcome, Status};
 use crate::output;
 
@@ -19,7 +19,7 @@ const ANSWER_LIMIT: u64 = 64 << 10;
 /// Make one handshake, and print what was negotiated and the bytes each way
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// HOST:PORT
+    /// The server, as HOST:PORT
     #[arg(default_value_t)]
     address: Address,
     /// The roots to trust (PEM); the system's are not used
@@ -49,7 +49,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let roots = Roots::load(&args.trust)?;
-    let load = |certificate| load_identity(certificate, args.key.clone());
+    let load = |certificate| Identity::load_beside(certificate, args.key.as_deref());
     let identity = args.cert.as_deref().map(load).transpose()?;
     let config = ClientConfig::new(&roots, identity.as_ref(), &args.policy.policy())?;
     let name = args.name.as_deref().unwrap_or(args.address.host());

@@ -7,10 +7,10 @@ use std::time::Duration;
 use postroad_report::tls::{event_line, totals_line};
 use postroad_tls::net::Address;
 use postroad_tls::server::{Limits, Server};
-use postroad_tls::{Roots, ServerConfig, Time};
+use postroad_tls::{Identity, Roots, ServerConfig, Time};
 use serde_json::json;
 
-use super::{MAX_THREADS, PolicyArgs, load_identity, timeout, up_to};
+use super::{MAX_THREADS, PolicyArgs, timeout, up_to};
 use crate::outcome::{Outcome, Status};
 use crate::{interrupt, output};
 
@@ -56,7 +56,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let identity = load_identity(&args.cert, args.key.clone())?;
+    let identity = Identity::load_beside(&args.cert, args.key.as_deref())?;
     let client_roots = args.client_trust.as_ref().map(Roots::load).transpose()?;
     let config = ServerConfig::new(&identity, client_roots.as_ref(), &args.policy.policy())?;
     let own = identity.certificate();

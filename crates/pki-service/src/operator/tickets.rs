@@ -1,0 +1,102 @@
+//! Issuing tickets straight into a folder.
+
+use std::sync::atomic::AtomicBool;
+
+use postroad_capture::load_trust;
+use postroad_pki::files::{Passphrase, PkiFolder, Role, TicketWriter};
+use postroad_pki::settings::Settings;
+use postroad_pki::{Authority, Holder, KeySpec, Keys, Profile, TICKET_LIFETIME};
+use postroad_station::{Protection, Reason};
+use postroad_wire::Time64;
+
+use crate::Error;
+use crate::error::stop_if;
+use crate::store::TicketStore;
+
+/// In one run: twenty years' worth at a hundred a week. What is reported of each stays in memory.
+pub const MAX_TICKETS: u32 = 100_000;
+
+/// One run of tickets, which differ in their keys only.
+#[derive(Debug)]
+pub struct TicketIssuer<'a> {
+    pki: &'a PkiFolder,
+    authority: Authority,
+    profile: Profile,
+    keys: KeySpec,
+    /// It has passed a receiver's checks, and so will the rest.
+    first: Holder,
+    warnings: Vec<&'static str>,
+}
+
+impl<'a> TicketIssuer<'a> {
+    /// `settings` are the PKI's, with any changes for this run. Fails if receivers would refuse such tickets.
+    pub fn new(
+        pki: &'a PkiFolder,
+        settings: &Settings,
+        keys: KeySpec,
+        passphrase: Option<&Passphrase>,
+        now: Time64,
+    ) -> Result<Self, Error> {
+        settings.check()?;
+        let authority = pki.authority(Role::Authorisation, passphrase)?;
+        let profile = settings.ticket_profile(&authority.certificate, now)?;
+
+        let mut warnings = Vec::new();
+        let standing = load_trust([pki.trust_path()])?.store.chain(authority.id());
+        if standing.is_err_and(|rejection| rejection.reason() == Reason::Revoked) {
+            warnings.push(
+                "the authorisation authority is revoked, so receivers will refuse these tickets",
+            );
+        }
+        if settings.suite().protection() == Protection::PqCertificate
+            && u128::from(profile.validity.duration.as_micros()) > TICKET_LIFETIME.as_micros()
+        {
+            warnings.push(
+                "these tickets last over a week, and whoever breaks one's ECDSA key in that time can use it",
+            );
+        }
+        Ok(Self {
+            first: settings.issue_checked_ticket(&authority, keys, now)?,
+            pki,
+            authority,
+            profile,
+            keys,
+            warnings,
+        })
+    }
+
+    /// What the operator should know before handing these tickets out.
+    pub fn warnings(&self) -> &[&'static str] {
+        &self.warnings
+    }
+
+    /// Puts each ticket in the folder and the PKI's database, and tells `issued` its number there. After an error,
+    /// those before it stay in both.
+    pub fn issue(
+        self,
+        count: u32,
+        writer: &mut TicketWriter<'_>,
+        cancel: &AtomicBool,
+        mut issued: impl FnMut(u32, &Holder),
+    ) -> Result<(), Error> {
+        if !(1..=MAX_TICKETS).contains(&count) {
+            return Err(Error::Usage(format!(
+                "the count must be from 1 to {MAX_TICKETS}"
+            )));
+        }
+        let (store, mut first) = (TicketStore::open(self.pki)?, Some(self.first));
+        let fresh = || (self.authority).issue_to(&self.profile, Keys::generate(self.keys)?);
+        for _ in 0..count {
+            stop_if(cancel)?;
+            let ticket = first.take().map_or_else(fresh, Ok)?;
+            // Recorded in between: a crash may leave a record without a ticket, but never the reverse.
+            let staged = writer.stage(&ticket)?;
+            store.add(&ticket.certified())?;
+            let number = staged
+                .commit()
+                .inspect_err(|_| drop(store.remove(&ticket.certificate)))?;
+            issued(number, &ticket);
+        }
+        Ok(())
+    }
+}
