@@ -1,4 +1,6 @@
 mod http;
+mod operator;
 mod requests;
+mod samples;
 mod state;
 mod support;

@@ -5,5 +5,6 @@ mod files;
 mod issuing;
 mod lab;
 mod lists;
+mod samples;
 mod settings;
 mod support;

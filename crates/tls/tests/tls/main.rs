@@ -6,4 +6,5 @@ mod handshakes;
 mod openssl;
 mod peer;
 mod refusals;
+mod samples;
 mod support;
