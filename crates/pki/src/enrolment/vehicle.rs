@@ -9,7 +9,9 @@ use postroad_wire::enrolment::{
     AuthorizationCode, CertificateResponse, Delivery, EcSignature, EnrolmentCode, InnerAtRequest,
     InnerEcRequest, PkiMessage, Proofs, SharedAtRequest, SubjectAttributes, ValidationRequest,
 };
-use postroad_wire::{Certificate, Content, ExternalHash, Ieee1609Dot2Data, Payload, Time64};
+use postroad_wire::{
+    Certificate, Content, DecodeError, ExternalHash, Ieee1609Dot2Data, Payload, Time64,
+};
 
 use super::envelope::{Peer, Purpose, Signed, Statement, request_hash};
 use super::grant::prove_keys;
@@ -42,6 +44,9 @@ pub enum RequestError {
     AuthorisationRefused(AuthorizationCode),
     #[error("the response is damaged, or is not the authority's answer to this request")]
     BadResponse,
+    /// The authority may run a newer release.
+    #[error("the attestation in the response cannot be read: {0}")]
+    UnreadableAttestation(DecodeError),
     #[error("cannot encrypt to the authority: {0}")]
     Encrypting(#[from] EncryptError),
     #[error(transparent)]
@@ -206,8 +211,7 @@ impl Pending<'_> {
             keys: self.keys.clone(),
             chain: Vec::new(),
         };
-        let attestation =
-            delivery.map(|delivery| unpack(&holder, &delivery).ok_or(RequestError::BadResponse));
+        let attestation = delivery.map(|delivery| unpack(&holder, &delivery));
         holder.attestation = attestation.transpose()?;
         let certifies_our_keys =
             certifies(&holder.certificate, holder.attestation.as_ref(), &self.keys)?;
@@ -217,14 +221,17 @@ impl Pending<'_> {
     }
 }
 
-fn unpack(holder: &Holder, delivery: &Delivery) -> Option<Attestation> {
+fn unpack(holder: &Holder, delivery: &Delivery) -> Result<Attestation, RequestError> {
+    let decode =
+        |bytes: &[u8]| Attestation::decode(bytes).map_err(RequestError::UnreadableAttestation);
     match delivery {
-        Delivery::Plain(bytes) => Attestation::decode(bytes).ok(),
+        Delivery::Plain(bytes) => decode(bytes),
         Delivery::Sealed(message) => {
-            let opened = encryption::decrypt(message, holder.decryption_keys()).ok()?;
-            match Ieee1609Dot2Data::decode(&opened.plaintext).ok()?.0.content {
-                Content::Unsecured(bytes) => Attestation::decode(bytes).ok(),
-                _ => None,
+            let opened = encryption::decrypt(message, holder.decryption_keys())
+                .map_err(|_| RequestError::BadResponse)?;
+            match Ieee1609Dot2Data::decode(&opened.plaintext).map(|(inner, _)| inner.content) {
+                Ok(Content::Unsecured(bytes)) => decode(bytes),
+                _ => Err(RequestError::BadResponse),
             }
         }
     }
