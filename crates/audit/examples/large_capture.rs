@@ -10,11 +10,12 @@ use std::io::BufWriter;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use postroad_capture::{Network, PcapngWriter};
+use postroad_capture::PcapngWriter;
 use postroad_pki::TestPki;
 use postroad_station::{Outgoing, Sender, SenderConfig};
 use postroad_wire::geonet::{self, PositionVector};
-use postroad_wire::{Location, Psid, Time64, cam::Cam, trailer};
+use postroad_wire::network::{Headers, Network};
+use postroad_wire::{Location, Psid, Time64, cam::Cam};
 
 const VEHICLES: u64 = 100;
 const MESSAGES_PER_TICKET: u64 = 300;
@@ -62,10 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             .send(&Outgoing::new(Psid::CAM, &payload), now)?
             .frames
         {
-            let packet = match trailer::is_continuation(&frame) {
-                true => geonet::continuation_packet(&source, &frame),
-                false => geonet::secured_packet(&frame),
-            };
+            let packet = Headers::new(Network::GeoNetworking, Psid::CAM, source).wrap(&frame)?;
             capture.write(now, address, Network::GeoNetworking, &packet)?;
         }
     }

@@ -13,10 +13,13 @@ pub use node::Node;
 
 use postroad_capture::{Body, Frame, NetworkHeader};
 use postroad_wire::attestation::Attestation;
-use postroad_wire::{Certificate, DecodeError};
+use postroad_wire::{Certificate, DecodeError, Ieee1609Dot2Data};
 use serde::Serialize;
 
 use post_quantum::Trailers;
+
+/// A tree can take some hundred times the memory of its bytes.
+const MAX_FRAME_LEN: usize = 1 << 20;
 
 /// One frame, taken apart. Text in it may come from a certificate: escape it before showing it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -41,11 +44,17 @@ pub struct Inspector {
 impl Inspector {
     pub fn inspect(&mut self, frame: &Frame) -> Item {
         let mut facts = Facts {
+            kind: kind(&frame.body),
             bytes: frame.len,
             ..Facts::default()
         };
         let mut parts: Vec<Node> = frame.network.iter().map(network_header).collect();
-        if let Err(error) = self.content(&frame.body, &mut facts, &mut parts) {
+        if frame.len > MAX_FRAME_LEN && !matches!(frame.body, Body::Other(_)) {
+            let limit_mib = MAX_FRAME_LEN >> 20;
+            parts.push(facts.fail(&format_args!(
+                "over {limit_mib} MiB, the most that is taken apart"
+            )));
+        } else if let Err(error) = self.content(&frame.body, &mut facts, &mut parts) {
             parts.push(facts.fail(&error));
         }
         Item {
@@ -58,20 +67,24 @@ impl Inspector {
         }
     }
 
+    /// For a frame that is not to be shown, and may still hold pieces of what is.
+    pub fn pass_over(&mut self, frame: &Frame) {
+        let rest = match &frame.body {
+            Body::Secured(bytes) => {
+                Ieee1609Dot2Data::decode(bytes).map_or(&[][..], |(_, rest)| rest)
+            }
+            Body::Continuation(bytes) => bytes,
+            _ => return,
+        };
+        self.trailers.describe(rest, &mut Facts::default());
+    }
+
     fn content(
         &mut self,
         body: &Body,
         facts: &mut Facts,
         parts: &mut Vec<Node>,
     ) -> Result<(), DecodeError> {
-        facts.kind = match body {
-            Body::Secured(_) | Body::Malformed(_) => "message",
-            Body::Continuation(_) => "continuation",
-            Body::Unsecured(_) => "unsecured",
-            Body::Certificate(_) => "certificate",
-            Body::Attestation(_) => "attestation",
-            Body::Other(_) => "other",
-        };
         match body {
             Body::Secured(bytes) => {
                 let (node, rest) = message::describe(bytes, facts)?;
@@ -94,6 +107,18 @@ impl Inspector {
             Body::Other(traffic) => facts.traffic = Some(traffic),
         }
         Ok(())
+    }
+}
+
+/// As far as it shows without decoding.
+fn kind(body: &Body) -> &'static str {
+    match body {
+        Body::Secured(_) | Body::Malformed(_) => "message",
+        Body::Continuation(_) => "continuation",
+        Body::Unsecured(_) => "unsecured",
+        Body::Certificate(_) => "certificate",
+        Body::Attestation(_) => "attestation",
+        Body::Other(_) => "other",
     }
 }
 

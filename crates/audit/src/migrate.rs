@@ -7,20 +7,27 @@ mod summary;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use postroad_capture::{Body, Frame, Network, PcapngWriter};
+use postroad_capture::{Body, Frame, PcapngWriter};
 use postroad_station::{Outgoing, SendError, SenderConfig, Suite};
 use postroad_wire::geonet::{self, PositionVector};
-use postroad_wire::{Location, Time64, trailer, wsmp};
+use postroad_wire::network::{Headers, Network, WrapError};
+use postroad_wire::{Location, Psid, Time64};
 
 use original::{Duplicates, Original};
 use pseudonyms::Pseudonyms;
-pub use summary::{Load, Summary, Traffic};
+pub use summary::{BytesByPurpose, Load, Summary, Traffic};
+
+/// The names of a migration's output in its folder.
+pub const CAPTURE_FILE: &str = "migrated.pcapng";
+pub const TRUST_FOLDER: &str = "trust";
 
 /// Between messages that have neither a capture time nor a generation time.
 const DEFAULT_GAP: Duration = Duration::from_millis(100);
 /// The limits on a secured message that Lonc gives for ITS-G5, and Kim and Seo for WAVE.
 const ITS_G5_LIMIT: usize = 1428;
 const WAVE_LIMIT: usize = 2000;
+/// Tickets in use at once. Each keeps its keys and attestations in memory.
+const MAX_PSEUDONYMS: usize = 8192;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -39,6 +46,8 @@ pub struct Migration<W: Write> {
     duplicates: Duplicates,
     summary: Summary,
     latest: Time64,
+    /// Of the latest message.
+    network: Network,
 }
 
 /// What a migration leaves besides its capture.
@@ -53,10 +62,12 @@ pub struct Migrated<W> {
 pub enum Error {
     #[error("frame {frame} cannot be sent under this suite: {source}")]
     Send { frame: u64, source: SendError },
+    #[error("frame {frame} cannot be sent: {source}; lower --mtu")]
+    Wrap { frame: u64, source: WrapError },
     #[error(
-        "frame {0} does not fit WSMP, which holds 16383 bytes and a PSID of four bytes: lower --mtu"
+        "at frame {frame}, more than {limit} tickets are in use at once; cut the capture by place or by sender"
     )]
-    BeyondWsmp(u64),
+    TooManySenders { frame: u64, limit: usize },
     #[error("no test ticket could be issued: {0}")]
     Issue(#[from] postroad_pki::Error),
     #[error("the new capture cannot be written: {0}")]
@@ -68,24 +79,20 @@ impl<W: Write> Migration<W> {
     pub fn new(settings: Settings, output: W, now: Time64) -> Result<Self, Error> {
         Ok(Self {
             output: PcapngWriter::new(output)?,
-            pseudonyms: Pseudonyms::new(settings.suite)?,
+            pseudonyms: Pseudonyms::new(settings.suite, MAX_PSEUDONYMS)?,
             duplicates: Duplicates::default(),
             summary: Summary::new(settings.suite),
             latest: now,
+            network: Network::GeoNetworking,
             settings,
         })
     }
 
     pub fn add(&mut self, frame: &Frame) -> Result<(), Error> {
         let Some(original) = Original::in_frame(frame) else {
-            match (&frame.body, &frame.network) {
-                (Body::Continuation(bytes), Some(header)) => {
-                    self.summary.count_before(
-                        frame.time.unwrap_or(self.latest),
-                        header.encoded_len() + bytes.len(),
-                    );
-                }
-                (Body::Other(_), _) => self.summary.other_frames += 1,
+            match &frame.body {
+                Body::Continuation(bytes) => self.count_continuation(frame, bytes),
+                Body::Other(_) => self.summary.other_frames += 1,
                 _ => self.summary.unusable_frames += 1,
             }
             return Ok(());
@@ -99,8 +106,8 @@ impl<W: Write> Migration<W> {
         } else if self.duplicates.has_seen(&original) {
             self.summary.duplicates += 1;
         } else {
-            self.latest = time;
-            self.sign(frame.number, &original, time)?;
+            (self.latest, self.network) = (time, original.network);
+            self.sign(&original, time)?;
         }
         Ok(())
     }
@@ -114,14 +121,26 @@ impl<W: Write> Migration<W> {
         })
     }
 
-    fn sign(&mut self, number: u64, original: &Original, time: Time64) -> Result<(), Error> {
+    /// Of a capture that is post-quantum already. In hex it may lack the header that it had on the air.
+    fn count_continuation(&mut self, frame: &Frame, bytes: &[u8]) {
+        let packet_len = match frame.network {
+            Some(header) => header.encoded_len() + bytes.len(),
+            None => Headers::new(self.network, Psid::CAM, PositionVector::default())
+                .wrap(bytes)
+                .map_or(bytes.len(), |packet| packet.len()),
+        };
+        self.summary
+            .count_before(frame.time.unwrap_or(self.latest), packet_len);
+    }
+
+    fn sign(&mut self, original: &Original, time: Time64) -> Result<(), Error> {
         let mut config = self.settings.sender.clone();
         config.mtu = self.settings.mtu.unwrap_or(match original.network {
             Network::GeoNetworking => ITS_G5_LIMIT,
             Network::Wsmp => WAVE_LIMIT,
         });
         let refused = |source| Error::Send {
-            frame: number,
+            frame: original.frame,
             source,
         };
         let pseudonym = self
@@ -142,28 +161,28 @@ impl<W: Write> Migration<W> {
         self.summary.count_message(original, &sent, is_protected);
         self.summary.count_before(time, original.packet_len);
 
+        let headers = headers(original, pseudonym.address, time);
         for frame in &sent.frames {
-            let packet = packet(original, frame, pseudonym.address, time)
-                .ok_or(Error::BeyondWsmp(number))?;
+            let packet = headers.wrap(frame).map_err(|source| Error::Wrap {
+                frame: original.frame,
+                source,
+            })?;
             self.output
                 .write(time, pseudonym.address, original.network, &packet)?;
-            self.summary.count_after(time, packet.len());
+            self.summary.count_after(time, frame.len(), packet.len());
         }
         Ok(())
     }
 }
 
-/// A new frame under the network header of the original.
-fn packet(original: &Original, frame: &[u8], address: [u8; 6], time: Time64) -> Option<Vec<u8>> {
-    match (original.network, trailer::is_continuation(frame)) {
-        (Network::Wsmp, false) => wsmp::encode(original.psid, frame),
-        (Network::Wsmp, true) => wsmp::encode(wsmp::CONTINUATION_PSID, frame),
-        (Network::GeoNetworking, false) => Some([&original.basic_header.encode(), frame].concat()),
-        (Network::GeoNetworking, true) => {
-            let source = geonet::Packet::decode(&original.payload).map(|packet| packet.source);
-            let source =
-                source.unwrap_or_else(|_| PositionVector::new(address, time, Location::UNKNOWN));
-            Some(geonet::continuation_packet(&source, frame))
-        }
+/// Those of the original, as far as it shows them.
+fn headers(original: &Original, address: [u8; 6], time: Time64) -> Headers {
+    let source = geonet::Packet::decode(&original.payload).map_or_else(
+        |_| PositionVector::new(address, time, Location::UNKNOWN),
+        |packet| packet.source,
+    );
+    Headers {
+        basic: original.basic_header,
+        ..Headers::new(original.network, original.psid, source)
     }
 }

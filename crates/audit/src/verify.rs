@@ -31,7 +31,6 @@ use queue::Queue;
 const LONGEST_STEP: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Options {
     /// The time of every reception. Without it, each frame's timestamp, or else its own claim.
     pub at: Option<Time64>,

@@ -1,6 +1,7 @@
 //! What a capture holds, with link and network headers taken off.
 
 use postroad_wire::geonet::BasicHeader;
+use postroad_wire::network::Network;
 use postroad_wire::{DecodeError, Psid, Time64};
 
 /// One packet of a capture, one hex line, or one raw file.
@@ -88,10 +89,10 @@ impl NetworkHeader {
         }
     }
 
-    pub fn network(&self) -> crate::Network {
+    pub fn network(&self) -> Network {
         match self {
-            Self::GeoNetworking { .. } => crate::Network::GeoNetworking,
-            Self::Wsmp { .. } => crate::Network::Wsmp,
+            Self::GeoNetworking { .. } => Network::GeoNetworking,
+            Self::Wsmp { .. } => Network::Wsmp,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Text with one frame a line, in hex as tools print it and people paste it.
 
-use crate::record::{Input, SIZE_LIMIT, Stop};
+use crate::record::{Filler, Input, SIZE_LIMIT, Stop, too_large};
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader};
 
@@ -66,12 +66,17 @@ impl HexLines {
     }
 
     pub fn next(&mut self) -> Result<Option<Vec<u8>>, Stop> {
+        let mut filler = Filler::default();
         while let Some(ended) = self.read_line()? {
             let text = String::from_utf8_lossy(&self.text);
             let text = without_comment(&text);
             let mut bytes = Vec::with_capacity(text.len() / 2);
             match parse(text, &mut bytes) {
-                Ok(()) if bytes.is_empty() => continue,
+                Ok(()) if bytes.is_empty() => {
+                    filler.pass(self.text.len(), "lines")?;
+                    continue;
+                }
+                _ if bytes.len() > SIZE_LIMIT => return Err(too_large("a frame", bytes.len())),
                 Ok(()) => {}
                 Err(HexError::HalfByte) if !ended && self.frame_seen => self.cut_off = true,
                 Err(HexError::NotHex(_))
@@ -79,6 +84,7 @@ impl HexLines {
                         && self.titles.len() < MAX_TITLE_LINES
                         && is_title(text) =>
                 {
+                    filler.pass(self.text.len(), "lines")?;
                     self.titles.push(self.line);
                     continue;
                 }
@@ -116,7 +122,10 @@ impl HexLines {
             self.after_carriage_return = available.get(len) == Some(&b'\r');
             self.input.consume(len + usize::from(end.is_some()));
             if self.text.len() > LINE_LIMIT {
-                return Err(Stop::Damaged("it is too long for a frame".into()));
+                return Err(Stop::Damaged(format!(
+                    "the line is over the limit of {} MiB",
+                    LINE_LIMIT >> 20
+                )));
             }
             if end.is_some() {
                 return Ok(Some(true));
@@ -159,9 +168,10 @@ fn without_prefixes(text: &str) -> Cow<'_, str> {
 fn parse(text: &str, bytes: &mut Vec<u8>) -> Result<(), HexError> {
     let mut half = None;
     let text = without_prefixes(text);
+    let is_lone_character = text.trim().len() <= 1;
     for digits in text.split(is_separator) {
         // A lone digit between separators is a byte printed without its zero.
-        if digits.len() == 1 && text.trim().len() > 1 && half.is_none() {
+        if digits.len() == 1 && !is_lone_character && half.is_none() {
             half = Some(0);
         }
         for character in digits.chars() {

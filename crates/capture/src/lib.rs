@@ -17,6 +17,7 @@ mod writer;
 pub use clock::now;
 pub use frame::{Body, Frame, NetworkHeader};
 pub use hex_lines::{HexError, parse_hex_line};
+pub use postroad_wire::network::Network;
 pub use reader::{Capture, Format};
 pub use trust::{Trust, TrustItem, load_trust};
-pub use writer::{Network, PcapngWriter};
+pub use writer::PcapngWriter;

@@ -49,6 +49,10 @@ impl Pcap {
         let Some(header) = next_header::<16>(&mut self.input)? else {
             return Ok(None);
         };
+        // A recorder that crashed, or reserved its file, leaves zeros that would read as empty frames.
+        if header == [0; 16] {
+            return Err(Stop::Damaged("zeros stand where a frame should".into()));
+        }
         let [seconds, ticks, len, original_len] =
             [0, 4, 8, 12].map(|at| self.order.u32(&header, at));
         read_body(&mut self.input, len as usize, &mut self.buffer)?;

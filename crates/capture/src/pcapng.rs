@@ -1,6 +1,6 @@
 //! pcapng, with any number of sections and interfaces.
 
-use crate::record::{ByteOrder, Input, Record, Stop, next_header, read_body};
+use crate::record::{ByteOrder, Filler, Input, Record, Stop, next_header, read_body};
 use std::io::{self, Read};
 
 pub const SECTION_HEADER: u32 = 0x0a0d_0d0a;
@@ -47,7 +47,8 @@ impl Pcapng {
     }
 
     pub fn next(&mut self) -> Result<Option<Record<'_>>, Stop> {
-        while let Some(kind) = self.next_block()? {
+        let mut filler = Filler::default();
+        while let Some(kind) = self.next_block(&mut filler)? {
             match kind {
                 SECTION_HEADER => self.start_section()?,
                 INTERFACE_DESCRIPTION => self.add_interface()?,
@@ -60,7 +61,7 @@ impl Pcapng {
         Ok(None)
     }
 
-    fn next_block(&mut self) -> Result<Option<u32>, Stop> {
+    fn next_block(&mut self, filler: &mut Filler) -> Result<Option<u32>, Stop> {
         let Some(header) = next_header::<8>(&mut self.input)? else {
             return Ok(None);
         };
@@ -75,7 +76,11 @@ impl Pcapng {
         let body_len = (total_len as usize)
             .checked_sub(framing_len)
             .ok_or_else(|| damaged(&format!("a block claims {total_len} bytes")))?;
-        if let SECTION_HEADER | INTERFACE_DESCRIPTION..=SIMPLE_PACKET | ENHANCED_PACKET = kind {
+        let is_packet = matches!(kind, OBSOLETE_PACKET | SIMPLE_PACKET | ENHANCED_PACKET);
+        if !is_packet {
+            filler.pass(body_len, "blocks")?;
+        }
+        if is_packet || matches!(kind, SECTION_HEADER | INTERFACE_DESCRIPTION) {
             read_body(&mut self.input, body_len, &mut self.body)?;
         } else {
             io::copy(
@@ -100,14 +105,16 @@ impl Pcapng {
         match self.order.u16(self.fixed_part(2)?, 0) {
             1 => Ok(()),
             version => Err(damaged(&format!(
-                "it has pcapng version {version}, and only 1 is known"
+                "it is pcapng version {version}; this release reads version 1"
             ))),
         }
     }
 
     fn add_interface(&mut self) -> Result<(), Stop> {
         if self.interfaces.len() == MAX_INTERFACES {
-            return Err(damaged("it describes too many interfaces"));
+            return Err(damaged(&format!(
+                "it describes more than {MAX_INTERFACES} interfaces"
+            )));
         }
         let link_type = self.order.u16(self.fixed_part(8)?, 0);
         let mut interface = Interface {

@@ -29,11 +29,12 @@ pub enum Format {
 }
 
 impl Format {
+    /// As `inspect --json` has it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Pcap => "pcap",
             Self::Pcapng => "pcapng",
-            Self::HexLines => "hex lines",
+            Self::HexLines => "hex",
             Self::Raw => "raw",
         }
     }
@@ -90,10 +91,6 @@ impl Capture {
             cut_off: false,
             oddities: Oddities::default(),
         })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     pub fn format(&self) -> Format {
@@ -216,6 +213,12 @@ impl Source {
         } else {
             let mut bytes = Vec::new();
             input.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
+            if bytes.len() > SIZE_LIMIT {
+                let limit_mib = SIZE_LIMIT >> 20;
+                return Err(Stop::Damaged(format!(
+                    "{UNRECOGNISED} of at most {limit_mib} MiB"
+                )));
+            }
             let frames = raw_frames(&bytes).ok_or_else(|| Stop::Damaged(UNRECOGNISED.into()))?;
             Ok(Self::Raw(frames.into_iter()))
         }
@@ -235,9 +238,6 @@ fn peek(mut input: Box<dyn Read + Send>) -> io::Result<(Vec<u8>, Input)> {
 
 /// One thing of any kind, or certificates one after another.
 fn raw_frames(bytes: &[u8]) -> Option<Vec<Frame>> {
-    if bytes.len() > SIZE_LIMIT {
-        return None;
-    }
     let (mut frames, mut reader, mut rest) = (Vec::new(), Reader::new(bytes), bytes);
     while let Ok(certificate) = Certificate::delimit(&mut reader) {
         frames.push(

@@ -5,6 +5,10 @@ use std::io::{self, BufRead, Read};
 /// No frame or list is near this size; a length beyond it is damage, and must not be allocated.
 pub const SIZE_LIMIT: usize = 4 << 20;
 
+/// Input that never comes to a frame must end: an endless pipe, or a gzip bomb of blank lines.
+const MAX_FILLER_ITEMS: u32 = 100_000;
+const MAX_FILLER_BYTES: usize = 64 << 20;
+
 pub type Input = Box<dyn BufRead + Send>;
 
 /// One captured packet.
@@ -45,10 +49,41 @@ pub fn next_header<const N: usize>(input: &mut Input) -> Result<Option<[u8; N]>,
 /// Replaces `buffer` by the next `len` bytes.
 pub fn read_body(input: &mut Input, len: usize, buffer: &mut Vec<u8>) -> Result<(), Stop> {
     if len > SIZE_LIMIT {
-        return Err(Stop::Damaged(format!("a record claims {len} bytes")));
+        return Err(too_large("a record", len));
     }
     buffer.resize(len, 0);
     Ok(input.read_exact(buffer)?)
+}
+
+pub fn too_large(what: &str, len: usize) -> Stop {
+    let limit_mib = SIZE_LIMIT >> 20;
+    Stop::Damaged(format!(
+        "{what} of {len} bytes is over the limit of {limit_mib} MiB"
+    ))
+}
+
+/// Counts the lines or blocks that have passed since the last frame.
+#[derive(Default)]
+pub struct Filler {
+    items: u32,
+    bytes: usize,
+}
+
+impl Filler {
+    pub fn pass(&mut self, len: usize, items: &str) -> Result<(), Stop> {
+        self.items += 1;
+        self.bytes = self.bytes.saturating_add(len);
+        let excess = if self.items > MAX_FILLER_ITEMS {
+            format!("{MAX_FILLER_ITEMS} {items}")
+        } else if self.bytes > MAX_FILLER_BYTES {
+            format!("{} MiB", MAX_FILLER_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(Stop::Damaged(format!(
+            "more than {excess} pass without a frame"
+        )))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! Writes pcapng, as a capture of an Ethernet interface would look.
 
 use crate::pcapng::{BYTE_ORDER_MAGIC, ENHANCED_PACKET, INTERFACE_DESCRIPTION, SECTION_HEADER};
-use postroad_wire::{Time64, geonet, wsmp};
+use postroad_wire::Time64;
+use postroad_wire::network::Network;
 use std::io::{self, Write};
 
 const BROADCAST: [u8; 6] = [0xff; 6];
@@ -9,22 +10,6 @@ const ETHERNET_HEADER_LEN: usize = 14;
 const LINK_ETHERNET: u32 = 1;
 /// Wireshark refuses longer Ethernet frames.
 const SNAP_LEN: u32 = 262_144;
-
-/// The network protocol under a secured message.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Network {
-    GeoNetworking,
-    Wsmp,
-}
-
-impl Network {
-    pub fn ether_type(self) -> u16 {
-        match self {
-            Self::GeoNetworking => geonet::ETHER_TYPE,
-            Self::Wsmp => wsmp::ETHER_TYPE,
-        }
-    }
-}
 
 /// Writes each frame as it comes, in several small writes: give it a buffered output.
 #[derive(Debug)]
@@ -50,8 +35,7 @@ impl<W: Write> PcapngWriter<W> {
         Ok(writer)
     }
 
-    /// Adds a broadcast frame. `packet` starts with its network header: see `secured_packet` and
-    /// `continuation_packet` in [`geonet`], and [`wsmp::encode`].
+    /// Adds a broadcast frame. `packet` starts with its network header.
     pub fn write(
         &mut self,
         time: Time64,
@@ -81,6 +65,10 @@ impl<W: Write> PcapngWriter<W> {
 
     pub fn flush(&mut self) -> io::Result<()> {
         self.output.flush()
+    }
+
+    pub fn output_mut(&mut self) -> &mut W {
+        &mut self.output
     }
 
     /// Flushes, and returns the output.

@@ -14,7 +14,8 @@ use postroad_live::{
 };
 use postroad_pki::TestPki;
 use postroad_station::{Outgoing, Sender, SenderConfig, Suite};
-use postroad_wire::{Psid, trailer, wsmp};
+use postroad_wire::Psid;
+use postroad_wire::network::{Headers, Network};
 
 struct Progress {
     next_s: u64,
@@ -86,6 +87,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         best: suite.protection().name(),
         at_best: 0,
     };
+    let headers = Headers::new(Network::Wsmp, Psid::CAM, Default::default());
     let mut send_all = || -> Result<Duration, Box<dyn Error>> {
         let started = Instant::now();
         for number in 0..total {
@@ -95,12 +97,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let sent = senders[(number % count) as usize]
                 .send(&Outgoing::new(Psid::CAM, &[0; 140]), now())?;
             for frame in &sent.frames {
-                let psid = if trailer::is_continuation(frame) {
-                    wsmp::CONTINUATION_PSID
-                } else {
-                    Psid::CAM
-                };
-                let packet = wsmp::encode(psid, frame).ok_or("a frame is too long")?;
+                let packet = headers.wrap(frame)?;
                 (0..copies).try_for_each(|_| socket.send(&packet).map(drop))?;
             }
         }

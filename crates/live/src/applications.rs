@@ -1,42 +1,71 @@
 //! The local socket on which applications hand over payloads and read verified messages.
 
-use std::io::{BufRead, BufReader, Read, Write};
+mod socket;
+
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;
-use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use postroad_wire::Psid;
 use serde::Deserialize;
 
 use crate::inbox::Inbox;
 use crate::report::Line;
+use crate::transmitter::Message;
 
 const MAX_CLIENTS: usize = 16;
-/// Lines that may wait for a slow application. Further ones are dropped, and counted.
-const BACKLOG: usize = 4096;
+/// What may wait for a slow application. Further lines are dropped, and counted.
+const BACKLOG_LINES: usize = 4096;
+const BACKLOG_BYTES: usize = 16 << 20;
+/// How soon the place of an application that has gone is free, while there is nothing to tell it.
+const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 /// The largest payload in hex, and its JSON.
 const MAX_LINE: usize = 140_000;
 
 /// A payload to sign and send.
 pub(crate) struct Request {
-    pub psid: Psid,
-    /// The BTP port, if it is not the usual one for the PSID.
-    pub port: Option<u16>,
-    pub payload: Vec<u8>,
+    psid: Psid,
+    port: Option<u16>,
+    payload: Vec<u8>,
     pub client: Client,
 }
 
+impl Request {
+    pub fn message(&self) -> Message<'_> {
+        Message {
+            psid: self.psid,
+            port: self.port,
+            body: &self.payload,
+        }
+    }
+}
+
+/// The way to one application.
 #[derive(Clone)]
-pub(crate) struct Client(SyncSender<Arc<str>>);
+pub(crate) struct Client {
+    backlog: SyncSender<Arc<str>>,
+    waiting_bytes: Arc<AtomicUsize>,
+}
 
 impl Client {
     pub fn refuse(&self, problem: impl ToString) {
-        let _ = self.0.try_send(
-            Line::Error {
-                detail: problem.to_string(),
-            }
-            .to_json()
-            .into(),
-        );
+        let detail = problem.to_string();
+        // An application that reads nothing cannot be told.
+        let _ = self.offer(Line::Error { detail }.to_json().into());
+    }
+
+    fn offer(&self, line: Arc<str>) -> Result<(), TrySendError<Arc<str>>> {
+        let len = line.len();
+        let offered = match self.waiting_bytes.fetch_add(len, Ordering::Relaxed) + len {
+            ..=BACKLOG_BYTES => self.backlog.try_send(line),
+            _ => Err(TrySendError::Full(line)),
+        };
+        offered.inspect_err(|_| {
+            self.waiting_bytes.fetch_sub(len, Ordering::Relaxed);
+        })
     }
 }
 
@@ -44,79 +73,96 @@ impl Client {
 pub(crate) struct Applications {
     listener: socket::Listener,
     inbox: Arc<Inbox>,
-    clients: Vec<(Client, socket::Stream, std::thread::JoinHandle<()>)>,
+    connections: Vec<Connection>,
+}
+
+struct Connection {
+    client: Client,
+    stream: socket::Stream,
+    writer: JoinHandle<()>,
 }
 
 impl Applications {
-    pub fn open(path: &std::path::Path, inbox: Arc<Inbox>) -> std::io::Result<Self> {
+    pub fn open(path: &std::path::Path, inbox: Arc<Inbox>) -> io::Result<Self> {
         Ok(Self {
             listener: socket::Listener::bind(path)?,
             inbox,
-            clients: Vec::new(),
+            connections: Vec::new(),
         })
     }
 
     pub fn accept(&mut self) {
-        self.clients.retain(|(.., writer)| !writer.is_finished());
+        self.connections.retain(|it| !it.writer.is_finished());
         while let Some(mut stream) = self.listener.accept() {
-            if self.clients.len() >= MAX_CLIENTS {
+            if self.connections.len() >= MAX_CLIENTS {
                 let detail = format!("at most {MAX_CLIENTS} applications can connect");
                 let _ = stream.write_all(Line::Error { detail }.to_json().as_bytes());
-            } else if let Ok(client) = self.serve(stream) {
-                self.clients.push(client);
+            } else if let Ok(connection) = self.serve(stream) {
+                self.connections.push(connection);
             }
         }
     }
 
     /// Returns how many applications were too slow to get it.
     pub fn publish(&self, line: &Line) -> u64 {
-        if self.clients.is_empty() {
+        if self.connections.is_empty() {
             return 0;
         }
         let text: Arc<str> = line.to_json().into();
-        let is_full = |(client, ..): &&(Client, _, _)| {
-            matches!(client.0.try_send(text.clone()), Err(TrySendError::Full(_)))
-        };
-        self.clients.iter().filter(is_full).count() as u64
+        let offers = self
+            .connections
+            .iter()
+            .map(|it| it.client.offer(text.clone()));
+        offers
+            .filter(|offer| matches!(offer, Err(TrySendError::Full(_))))
+            .count() as u64
     }
 
-    fn serve(
-        &self,
-        stream: socket::Stream,
-    ) -> std::io::Result<(Client, socket::Stream, std::thread::JoinHandle<()>)> {
-        let (lines, backlog) = sync_channel::<Arc<str>>(BACKLOG);
-        let (input, mut output) = (stream.try_clone()?, stream.try_clone()?);
-        let (client, inbox) = (Client(lines.clone()), self.inbox.clone());
-        std::thread::Builder::new().spawn(move || read_requests(input, &client, &inbox))?;
-        // An empty line only asks whether the application is still there.
-        let write = move || loop {
-            let line = match backlog.recv_timeout(std::time::Duration::from_secs(1)) {
-                Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => return,
-                line => line.unwrap_or_default(),
-            };
-            let written = if line.is_empty() {
-                output.write(&[]).map(drop)
-            } else {
-                output.write_all(line.as_bytes())
-            };
-            if written.is_err() {
-                return;
-            }
+    fn serve(&self, stream: socket::Stream) -> io::Result<Connection> {
+        let (backlog, lines) = sync_channel(BACKLOG_LINES);
+        let client = Client {
+            backlog,
+            waiting_bytes: Arc::default(),
         };
-        Ok((
-            Client(lines),
+        let (input, output) = (stream.try_clone()?, stream.try_clone()?);
+        let (asking, inbox) = (client.clone(), self.inbox.clone());
+        thread::Builder::new().spawn(move || read_requests(input, &asking, &inbox))?;
+        let waiting_bytes = client.waiting_bytes.clone();
+        let writer = thread::Builder::new()
+            .spawn(move || drop(write_lines(output, &lines, &waiting_bytes)))?;
+        Ok(Connection {
+            client,
             stream,
-            std::thread::Builder::new().spawn(write)?,
-        ))
+            writer,
+        })
     }
 }
 
 impl Drop for Applications {
     fn drop(&mut self) {
         // Ends the readers. The writers end when they have sent what they hold.
-        self.clients
-            .iter()
-            .for_each(|(_, stream, _)| drop(stream.shutdown(std::net::Shutdown::Read)));
+        for connection in &self.connections {
+            let _ = connection.stream.shutdown(std::net::Shutdown::Read);
+        }
+    }
+}
+
+/// Until the station or the application has gone.
+fn write_lines(
+    mut output: impl Write,
+    lines: &Receiver<Arc<str>>,
+    waiting_bytes: &AtomicUsize,
+) -> io::Result<()> {
+    loop {
+        match lines.recv_timeout(PROBE_INTERVAL) {
+            Ok(line) => {
+                output.write_all(line.as_bytes())?;
+                waiting_bytes.fetch_sub(line.len(), Ordering::Relaxed);
+            }
+            // Writing nothing fails once the other end is closed.
+            Err(RecvTimeoutError::Timeout) => output.write(&[]).map(drop)?,
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+        }
     }
 }
 
@@ -174,66 +220,26 @@ fn parse(line: &[u8], client: &Client) -> Result<Request, String> {
     })
 }
 
-#[cfg(unix)]
-mod socket {
-    use std::fs::{self, Permissions};
-    use std::io;
-    use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-    use std::os::unix::net::UnixListener;
-    pub use std::os::unix::net::UnixStream as Stream;
-    use std::path::{Path, PathBuf};
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    pub struct Listener(UnixListener, PathBuf);
-
-    impl Listener {
-        /// Whoever can write to the socket gets signatures, so only its owner may.
-        pub fn bind(path: &Path) -> io::Result<Self> {
-            let is_socket =
-                fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket());
-            let is_refused = || {
-                Stream::connect(path)
-                    .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
-            };
-            if is_socket && is_refused() {
-                fs::remove_file(path)?; // Left by a station that was killed.
-            }
-            let listener = Self(UnixListener::bind(path)?, path.into());
-            fs::set_permissions(path, Permissions::from_mode(0o600))?;
-            listener.0.set_nonblocking(true)?;
-            // Nobody has been told of the socket yet, so these slipped in before it was closed to others.
-            while listener.accept().is_some() {}
-            Ok(listener)
-        }
-
-        pub fn accept(&self) -> Option<Stream> {
-            self.0
-                .accept()
-                .ok()
-                .map(|(stream, _)| stream)
-                .filter(|stream| stream.set_nonblocking(false).is_ok())
-        }
-    }
-
-    impl Drop for Listener {
-        fn drop(&mut self) {
-            let _ = fs::remove_file(&self.1);
-        }
-    }
-}
-
-#[cfg(not(unix))]
-mod socket {
-    pub use std::net::TcpStream as Stream;
-
-    pub enum Listener {}
-
-    impl Listener {
-        pub fn bind(_path: &std::path::Path) -> std::io::Result<Self> {
-            Err(std::io::Error::other("local sockets need a Unix system"))
-        }
-
-        pub fn accept(&self) -> Option<Stream> {
-            match *self {}
-        }
+    #[test]
+    fn a_backlog_is_capped_in_bytes_and_empties_again() {
+        let (backlog, lines) = sync_channel(BACKLOG_LINES);
+        let client = Client {
+            backlog,
+            waiting_bytes: Arc::default(),
+        };
+        let line: Arc<str> = "x".repeat(1 << 20).into();
+        assert_eq!(
+            (0..20)
+                .filter(|_| client.offer(line.clone()).is_ok())
+                .count(),
+            16
+        );
+        drop(client.backlog);
+        write_lines(io::sink(), &lines, &client.waiting_bytes).unwrap();
+        assert_eq!(client.waiting_bytes.load(Ordering::Relaxed), 0);
     }
 }

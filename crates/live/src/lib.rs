@@ -34,6 +34,8 @@ pub enum Error {
     #[error(transparent)]
     Send(#[from] postroad_station::SendError),
     #[error("{0}")]
+    Wrap(#[from] postroad_wire::network::WrapError),
+    #[error("{0}")]
     Unsendable(&'static str),
 }
 

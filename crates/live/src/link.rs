@@ -1,8 +1,9 @@
 //! Frames to and from the radio: over UDP, or as Ethernet frames on an interface.
 
-mod ethernet;
+mod linux;
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
@@ -12,7 +13,8 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use postroad_capture::{Body, Frame, Network};
+use postroad_capture::{Body, Frame};
+use postroad_wire::network::Network;
 
 use crate::inbox::Inbox;
 use crate::{Error, failed, lock};
@@ -44,16 +46,30 @@ pub enum Framing {
     Ethernet,
 }
 
+impl Framing {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Packet => "packet",
+            Self::Llc => "llc",
+            Self::Ethernet => "ethernet",
+        }
+    }
+}
+
+impl fmt::Display for Framing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
 impl FromStr for Framing {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        match name.to_ascii_lowercase().as_str() {
-            "packet" => Ok(Self::Packet),
-            "llc" => Ok(Self::Llc),
-            "ethernet" => Ok(Self::Ethernet),
-            _ => Err("the framings are packet, llc and ethernet"),
-        }
+        [Self::Packet, Self::Llc, Self::Ethernet]
+            .into_iter()
+            .find(|framing| framing.name().eq_ignore_ascii_case(name))
+            .ok_or("the framings are packet, llc and ethernet")
     }
 }
 
@@ -88,12 +104,12 @@ impl Link {
                 framing,
             ),
             LinkSettings::Ethernet { interface } => {
-                let socket = ethernet::open(&interface)
+                let socket = linux::packet_socket(&interface)
                     .map_err(failed(format_args!("cannot use interface {interface}")))?;
                 (socket, None, Framing::Ethernet)
             }
         };
-        ethernet::enlarge_receive_buffer(&socket);
+        linux::enlarge_receive_buffer(&socket);
         socket
             .set_read_timeout(Some(POLL_INTERVAL))
             .map_err(failed("cannot set up the socket"))?;

@@ -15,6 +15,10 @@ use crate::settings::{Fix, Positions};
 const FIX_LIFETIME: Duration = Duration::from_secs(3);
 /// The standard allows 82.
 const MAX_SENTENCE: u64 = 1024;
+/// Hours of a receiver's sentences. A log with no fix so far in is something else.
+const MAX_BYTES_BEFORE_FIX: u64 = 16 << 20;
+/// After each overlong line in the input, so that endless noise does not take a whole core.
+const NOISE_PAUSE: Duration = Duration::from_millis(10);
 /// A longer gap in a log is skipped.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const METRES_PER_SECOND_PER_KNOT: f64 = 1852.0 / 3600.0;
@@ -22,25 +26,23 @@ const METRES_PER_SECOND_PER_KNOT: f64 = 1852.0 / 3600.0;
 /// Reads RMC and GGA sentences on a thread of its own. `-` is standard input.
 pub fn follow_nmea(path: &Path) -> Result<Positions, FileError> {
     let is_log = path.is_file();
-    let open = || -> Result<Box<dyn Read + Send>, FileError> {
-        match path == Path::new("-") {
-            true => Ok(Box::new(std::io::stdin())),
-            false => Ok(Box::new(
-                std::fs::File::open(path).map_err(|error| FileError::reading(path, &error))?,
-            )),
-        }
-    };
-    if is_log && sentences(open()?).next().is_none() {
-        return Err(FileError::new(
-            path,
-            "no RMC or GGA sentence with a fix and a right checksum",
-        ));
+    let open = || postroad_files::open(path);
+    if is_log
+        && sentences(open()?.take(MAX_BYTES_BEFORE_FIX), Duration::ZERO)
+            .next()
+            .is_none()
+    {
+        let limit_mib = MAX_BYTES_BEFORE_FIX >> 20;
+        let problem = format!(
+            "no RMC or GGA sentence with a fix and a right checksum in its first {limit_mib} MiB"
+        );
+        return Err(FileError::new(path, problem));
     }
     let (input, latest) = (open()?, Arc::new(Mutex::new(None::<(Instant, Fix)>)));
     let written = Arc::downgrade(&latest);
     std::thread::spawn(move || {
         let mut previous: Option<Sentence> = None;
-        for mut sentence in sentences(input) {
+        for mut sentence in sentences(input, NOISE_PAUSE) {
             if let Some(previous) = previous {
                 let gap = Duration::from_secs_f64(
                     (sentence.time_s - previous.time_s).rem_euclid(86_400.0),
@@ -77,17 +79,19 @@ struct Sentence {
     fix: Fix,
 }
 
-fn sentences(input: impl Read) -> impl Iterator<Item = Sentence> {
+fn sentences(input: impl Read, noise_pause: Duration) -> impl Iterator<Item = Sentence> {
     let mut input = BufReader::new(input);
     let lines = std::iter::from_fn(move || {
         let mut line = Vec::new();
-        input
+        let len = input
             .by_ref()
             .take(MAX_SENTENCE)
             .read_until(b'\n', &mut line)
-            .ok()
-            .filter(|len| *len > 0)
-            .map(|_| line)
+            .ok()?;
+        if len as u64 == MAX_SENTENCE {
+            std::thread::sleep(noise_pause);
+        }
+        (len > 0).then_some(line)
     });
     lines.filter_map(|line| parse(&String::from_utf8_lossy(&line)))
 }

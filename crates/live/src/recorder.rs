@@ -1,67 +1,93 @@
 //! A pcapng of all that a station sends and hears.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use postroad_capture::{Body, Frame, Network, NetworkHeader, PcapngWriter};
+use postroad_capture::{Body, Frame, NetworkHeader, PcapngWriter};
 use postroad_files::FileError;
-use postroad_wire::{Psid, Time64, geonet, wsmp};
+use postroad_wire::geonet::PositionVector;
+use postroad_wire::network::{Headers, Network};
+use postroad_wire::{Psid, Time64, wsmp};
 
-/// Written in place, not atomically: a recording that was cut short is still worth having.
+const BUFFER_LEN: usize = 64 << 10;
+
+/// Written in place, so that a recording outlives a power cut. It grows by whole frames only.
 pub(crate) struct Recorder {
     path: PathBuf,
-    writer: PcapngWriter<BufWriter<File>>,
+    file: File,
+    saved_len: u64,
+    unsaved: PcapngWriter<Vec<u8>>,
 }
 
 impl Recorder {
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        let writer =
-            File::create_new(path).and_then(|file| PcapngWriter::new(BufWriter::new(file)));
-        Ok(Self {
+        let failed = |error| FileError::writing(path, &error);
+        let mut recorder = Self {
             path: path.into(),
-            writer: writer.map_err(|error| FileError::writing(path, &error))?,
-        })
+            unsaved: PcapngWriter::new(Vec::new()).map_err(failed)?,
+            file: File::create_new(path).map_err(failed)?,
+            saved_len: 0,
+        };
+        // Without its header the file is no capture at all.
+        recorder
+            .save()
+            .inspect_err(|_| drop(fs::remove_file(path)))?;
+        Ok(recorder)
     }
 
-    pub fn sent(
+    /// `packet` starts with its network header.
+    pub fn add(
         &mut self,
         time: Time64,
         source: [u8; 6],
         network: Network,
         packet: &[u8],
     ) -> Result<(), FileError> {
-        self.writer
+        self.unsaved
             .write(time, source, network, packet)
-            .map_err(|error| FileError::writing(&self.path, &error))
+            .map_err(|error| self.failed(&error))?;
+        if self.unsaved.output_mut().len() >= BUFFER_LEN {
+            self.save()?;
+        }
+        Ok(())
     }
 
-    pub fn heard(&mut self, time: Time64, frame: &Frame) -> Result<(), FileError> {
+    pub fn add_heard(&mut self, time: Time64, frame: &Frame) -> Result<(), FileError> {
         let (Body::Secured(body) | Body::Continuation(body) | Body::Unsecured(body)) = &frame.body
         else {
             return Ok(());
         };
-        let (network, packet) = match (frame.network, &frame.body) {
-            (Some(NetworkHeader::GeoNetworking { basic, .. }), _) => (
-                Network::GeoNetworking,
-                Some([&basic.encode()[..], &frame.inner_headers, body].concat()),
-            ),
-            (Some(NetworkHeader::Wsmp { psid, .. }), _) => {
-                (Network::Wsmp, wsmp::encode(psid.unwrap_or(Psid(0)), body))
+        let network = frame
+            .network
+            .map_or(Network::GeoNetworking, |header| header.network());
+        let packet = match frame.network {
+            Some(NetworkHeader::GeoNetworking { basic, .. }) => {
+                Some([&basic.encode()[..], &frame.inner_headers, body].concat())
             }
+            Some(NetworkHeader::Wsmp { psid, .. }) => wsmp::encode(psid.unwrap_or(Psid(0)), body),
             // A bare frame needs some header to be read back.
-            (None, Body::Continuation(_)) => {
-                (Network::Wsmp, wsmp::encode(wsmp::CONTINUATION_PSID, body))
-            }
-            (None, _) => (Network::GeoNetworking, Some(geonet::secured_packet(body))),
+            None => Headers::new(network, Psid::CAM, PositionVector::default())
+                .wrap(body)
+                .ok(),
         };
         packet.map_or(Ok(()), |packet| {
-            self.sent(time, frame.source.unwrap_or_default(), network, &packet)
+            self.add(time, frame.source.unwrap_or_default(), network, &packet)
         })
     }
 
-    pub fn finish(self) -> Result<(), FileError> {
-        let flushed: io::Result<()> = self.writer.finish().and_then(|mut file| file.flush());
-        flushed.map_err(|error| FileError::writing(&self.path, &error))
+    /// If the disk takes only a part, that part is taken back.
+    pub fn save(&mut self) -> Result<(), FileError> {
+        let bytes = std::mem::take(self.unsaved.output_mut());
+        if let Err(error) = self.file.write_all(&bytes) {
+            let _ = self.file.set_len(self.saved_len);
+            return Err(self.failed(&error));
+        }
+        self.saved_len += bytes.len() as u64;
+        Ok(())
+    }
+
+    fn failed(&self, error: &io::Error) -> FileError {
+        FileError::writing(&self.path, error)
     }
 }

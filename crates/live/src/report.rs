@@ -32,7 +32,7 @@ pub enum Line {
         psid: u32,
         protection: &'static str,
         may_rise: bool,
-        generated: String,
+        generation_time: String,
         latitude: Option<f64>,
         longitude: Option<f64>,
         port: Option<u16>,
@@ -82,7 +82,7 @@ impl Line {
             psid: delivery.psid().0,
             protection: delivery.protection().name(),
             may_rise: delivery.may_rise(),
-            generated: delivery.generation_time().to_string(),
+            generation_time: delivery.generation_time().to_string(),
             latitude: delivery
                 .position()
                 .map(|position| position.latitude_degrees()),
@@ -107,8 +107,14 @@ impl Line {
         }
     }
 
+    pub(crate) fn warning(detail: impl ToString) -> Self {
+        Self::Warning {
+            detail: detail.to_string(),
+        }
+    }
+
     /// With its line feed.
-    pub fn to_json(&self) -> String {
+    pub(crate) fn to_json(&self) -> String {
         serde_json::to_string(self)
             .expect("a line holds only text, numbers and maps with text keys")
             + "\n"
@@ -126,7 +132,8 @@ pub struct Counters {
     /// Frames dropped unread, oldest first, because the station could not keep up.
     pub shed: u64,
     pub accepted: u64,
-    /// By reason, undecided ones included.
+    /// By reason, undecided ones included. In JSON, `verify` has the same under this name.
+    #[serde(rename = "reasons")]
     pub rejected: BTreeMap<&'static str, u64>,
     /// Lines that an application was too slow to get.
     pub lines_dropped: u64,

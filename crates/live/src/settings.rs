@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use postroad_capture::Network;
 use postroad_pki::files::Tickets;
 use postroad_station::{Backend, Policy, SenderConfig};
 use postroad_wire::Location;
+use postroad_wire::network::Network;
 
 use crate::LinkSettings;
 
@@ -32,6 +32,8 @@ pub struct Settings {
 impl Settings {
     /// Two seconds of a full channel. Older CAMs would be stale anyway.
     pub const DEFAULT_QUEUE: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
+    /// Each waiting frame takes some hundred bytes, however short it is.
+    pub const MAX_QUEUE: usize = 1_000_000;
 
     pub fn listening(link: LinkSettings, trust: Vec<PathBuf>) -> Self {
         Self {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use postroad_capture::{Frame, Network, Trust, now};
+use postroad_capture::{Frame, now};
 use postroad_station::{Event, Receiver, Reception};
 use postroad_threads::ThreadedExecutor;
+use postroad_wire::network::Network;
 use postroad_wire::{Psid, Time64};
 
 use crate::applications::Applications;
@@ -15,14 +16,16 @@ use crate::inbox::{Inbox, Work};
 use crate::link::Link;
 use crate::neighbours::Neighbours;
 use crate::recorder::Recorder;
-use crate::transmitter::Transmitter;
+use crate::transmitter::{Message, Transmitter};
 use crate::trust_watch::TrustWatch;
 use crate::{Counters, Error, Fix, Line, Observer, Positions, Settings, failed};
 
-/// For the status, trust files and pseudonym changes.
+/// For the status, the recording, trust files and pseudonym changes.
 const CHORE_INTERVAL: Duration = Duration::from_millis(500);
 /// How soon a stop or a new application is noticed.
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
+/// A receiver takes a moment to give its first position, which is worth no warning.
+const POSITION_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Station {
     link: Link,
@@ -37,6 +40,8 @@ pub struct Station {
     neighbours: Neighbours,
     counters: Counters,
     started: Instant,
+    /// When a position was last known, until its loss has been reported.
+    last_fix: Option<Instant>,
     /// Not yet told.
     lines: Vec<Line>,
     /// A lasting fault is reported once, until another comes.
@@ -46,12 +51,7 @@ pub struct Station {
 impl Station {
     /// Opens everything, and starts to queue the frames that it hears.
     pub fn open(settings: Settings) -> Result<Self, Error> {
-        let (
-            trust,
-            Trust {
-                store, warnings, ..
-            },
-        ) = TrustWatch::load(settings.trust)?;
+        let (trust, loaded) = TrustWatch::load(settings.trust)?;
         let transmitter = settings
             .sending
             .map(|sending| Transmitter::new(sending, now()))
@@ -66,12 +66,10 @@ impl Station {
             format: 1,
             listen: link.address().map(|address| address.to_string()),
         }];
-        lines.extend(warnings.iter().map(|warning| Line::Warning {
-            detail: warning.to_string(),
-        }));
+        lines.extend(loaded.warnings.iter().map(Line::warning));
         lines.extend(transmitter.as_ref().map(Transmitter::pseudonym));
         Ok(Self {
-            receiver: Receiver::new(store, settings.policy),
+            receiver: Receiver::new(loaded.store, settings.policy),
             executor: ThreadedExecutor::new(settings.threads, settings.backend)
                 .map_err(failed("cannot start threads"))?,
             applications: settings.socket.map(listen).transpose()?,
@@ -84,6 +82,7 @@ impl Station {
             neighbours: Neighbours::default(),
             counters: Counters::default(),
             started: Instant::now(),
+            last_fix: Some(Instant::now()),
             last_fault: String::new(),
             link,
             inbox,
@@ -116,7 +115,9 @@ impl Station {
             self.work(work)?;
             if next_chores <= Instant::now() {
                 next_chores = Instant::now() + CHORE_INTERVAL;
-                self.chores();
+                self.change_pseudonym();
+                self.reload_trust();
+                self.save_recording()?;
                 observer.status(
                     self.started.elapsed(),
                     &self.counters,
@@ -127,6 +128,7 @@ impl Station {
         self.verify_all();
         self.receiver.finish();
         self.verify_all();
+        self.save_recording()?;
         self.lines.push(Line::Summary(self.counters.clone()));
         self.tell(observer);
         observer.status(
@@ -134,7 +136,6 @@ impl Station {
             &self.counters,
             &self.neighbours.current(),
         );
-        self.recorder.map(Recorder::finish).transpose()?;
         Ok(self.counters)
     }
 
@@ -163,26 +164,53 @@ impl Station {
         self.collect_events();
 
         let fix = (self.positions)(self.started.elapsed());
-        if let Some(cam) = self
-            .transmitter
-            .as_mut()
-            .and_then(|transmitter| transmitter.due_cam(fix, now()))
-        {
-            self.send((Psid::CAM, None, &cam), fix)?
-                .unwrap_or_else(|fault| self.warn(fault));
-        }
+        self.beacon(fix)?;
         for request in work.requests {
-            let sent = self.send((request.psid, request.port, &request.payload), fix)?;
+            let sent = self.send(request.message(), fix)?;
             sent.unwrap_or_else(|fault| request.client.refuse(fault));
         }
         Ok(())
+    }
+
+    fn beacon(&mut self, fix: Option<Fix>) -> Result<(), Error> {
+        let Some(transmitter) = self
+            .transmitter
+            .as_mut()
+            .filter(|it| it.next_beacon().is_some())
+        else {
+            return Ok(());
+        };
+        if let Some(body) = transmitter.due_cam(fix, now()) {
+            let cam = Message {
+                psid: Psid::CAM,
+                port: None,
+                body: &body,
+            };
+            self.send(cam, fix)?
+                .unwrap_or_else(|fault| self.warn(fault));
+        }
+        if fix.is_some() {
+            self.last_fix = Some(Instant::now());
+        } else if self
+            .last_fix
+            .take_if(|at| at.elapsed() > POSITION_PATIENCE)
+            .is_some()
+        {
+            self.lines
+                .push(Line::warning("no position is known, so no CAM is sent"));
+        }
+        Ok(())
+    }
+
+    fn save_recording(&mut self) -> Result<(), Error> {
+        Ok(self.recorder.iter_mut().try_for_each(Recorder::save)?)
     }
 
     fn hear(&mut self, time: Time64, frame: &Frame) -> Result<(), Error> {
         self.counters.frames_received += 1;
         self.recorder
             .iter_mut()
-            .try_for_each(|recorder| recorder.heard(time, frame))?;
+            .try_for_each(|recorder| recorder.add_heard(time, frame))?;
         if let Some(bytes) = frame.body.for_receiver() {
             // The lowest bit of the tag remembers the network, by which the payload is read later.
             let is_wsmp = frame
@@ -238,11 +266,7 @@ impl Station {
     }
 
     /// The inner error is this message's alone.
-    fn send(
-        &mut self,
-        message: (Psid, Option<u16>, &[u8]),
-        fix: Option<Fix>,
-    ) -> Result<Result<(), Error>, Error> {
+    fn send(&mut self, message: Message<'_>, fix: Option<Fix>) -> Result<Result<(), Error>, Error> {
         let time = now();
         let transmitter = self
             .transmitter
@@ -258,20 +282,17 @@ impl Station {
         let mut outcome = Ok(());
         for packet in &signed.packets {
             self.recorder.iter_mut().try_for_each(|recorder| {
-                recorder.sent(time, signed.source, signed.network, packet)
+                recorder.add(time, signed.source, signed.network, packet)
             })?;
             let sent = self.link.send(signed.source, signed.network, packet);
-            *if sent.is_ok() {
-                &mut self.counters.frames_sent
-            } else {
-                &mut self.counters.send_failures
-            } += 1;
+            self.counters.frames_sent += u64::from(sent.is_ok());
+            self.counters.send_failures += u64::from(sent.is_err());
             outcome = outcome.and(sent.map_err(failed("cannot send a frame")));
         }
         Ok(outcome)
     }
 
-    fn chores(&mut self) {
+    fn change_pseudonym(&mut self) {
         match self
             .transmitter
             .as_mut()
@@ -281,6 +302,9 @@ impl Station {
             Some(Err(fault)) => self.warn(format_args!("no new pseudonym: {fault}")),
             None => {}
         }
+    }
+
+    fn reload_trust(&mut self) {
         let reloaded = self.trust.poll().map(|loaded| {
             let trust = loaded.map_err(|fault| fault.to_string())?;
             self.receiver
@@ -290,10 +314,7 @@ impl Station {
         });
         match reloaded {
             Some(Ok(trust)) => {
-                self.lines
-                    .extend(trust.warnings.iter().map(|warning| Line::Warning {
-                        detail: warning.to_string(),
-                    }));
+                self.lines.extend(trust.warnings.iter().map(Line::warning));
                 self.lines.push(Line::TrustReloaded {
                     items: trust.items.len(),
                 });

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use postroad_capture::Network;
 use postroad_files::FileError;
 use postroad_station::{Outgoing, Receiver, Sender};
 use postroad_wire::cam::Cam;
 use postroad_wire::geonet::{self, PositionVector};
-use postroad_wire::{Location, Psid, Time64, trailer, wsmp};
+use postroad_wire::network::{Headers, Network};
+use postroad_wire::{Location, Psid, Time64};
 
 use crate::report::Line;
 use crate::{Error, Fix, Sending};
@@ -16,8 +16,6 @@ use crate::{Error, Fix, Sending};
 const EXPIRY_MARGIN: Duration = Duration::from_secs(1);
 /// Between attempts, while no ticket can be loaded.
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
-/// GeoNetworking counts a payload and its BTP header in 16 bits.
-const MAX_PAYLOAD: usize = 65_531;
 
 pub(crate) struct Transmitter {
     settings: Sending,
@@ -26,6 +24,15 @@ pub(crate) struct Transmitter {
     next_beacon: Instant,
     /// Replaced with each ticket. The station id is its last four bytes.
     address: [u8; 6],
+}
+
+/// An application's bytes, to be signed and sent.
+#[derive(Clone, Copy)]
+pub(crate) struct Message<'a> {
+    pub psid: Psid,
+    /// The BTP port, if it is not the usual one for the PSID.
+    pub port: Option<u16>,
+    pub body: &'a [u8],
 }
 
 /// The packets of one message, from their network header on.
@@ -110,14 +117,11 @@ impl Transmitter {
 
     pub fn sign(
         &mut self,
-        (psid, port, body): (Psid, Option<u16>, &[u8]),
+        Message { psid, port, body }: Message<'_>,
         fix: Option<Fix>,
         receiver: &mut Receiver,
         now: Time64,
     ) -> Result<Packets, Error> {
-        if body.len() > MAX_PAYLOAD {
-            return Err(Error::Unsendable("a payload may have at most 65531 bytes"));
-        }
         let source = PositionVector {
             speed_cm_s: fix
                 .and_then(|fix| fix.speed_mps)
@@ -134,7 +138,10 @@ impl Transmitter {
         let network = self.settings.network;
         let payload = match (network, port.or(geonet::port_of_psid(psid))) {
             (Network::Wsmp, _) => body.to_vec(),
-            (Network::GeoNetworking, Some(port)) => geonet::single_hop(&source, port, body),
+            (Network::GeoNetworking, Some(port)) => {
+                network.check_len(body.len())?;
+                geonet::single_hop(&source, port, body)
+            }
             (Network::GeoNetworking, None) => {
                 return Err(Error::Unsendable(
                     "this PSID has no usual BTP port: give \"port\"",
@@ -145,22 +152,12 @@ impl Transmitter {
         outgoing.location = fix.filter(|_| psid == Psid::DENM).map(|fix| fix.location);
         self.sender.listen(receiver);
 
-        let packet = |frame: &Vec<u8>| match (network, trailer::is_continuation(frame)) {
-            (Network::GeoNetworking, false) => Some(geonet::secured_packet(frame)),
-            (Network::GeoNetworking, true) => Some(geonet::continuation_packet(&source, frame)),
-            (Network::Wsmp, false) => wsmp::encode(psid, frame),
-            (Network::Wsmp, true) => wsmp::encode(wsmp::CONTINUATION_PSID, frame),
-        };
-        let packets: Option<Vec<_>> = self
-            .sender
-            .send(&outgoing, now)?
-            .frames
+        let headers = Headers::new(network, psid, source);
+        let frames = self.sender.send(&outgoing, now)?.frames;
+        let packets = frames
             .iter()
-            .map(packet)
-            .collect();
-        let packets = packets.ok_or(Error::Unsendable(
-            "WSMP holds 16383 bytes and a PSID of four bytes: lower --mtu",
-        ))?;
+            .map(|frame| headers.wrap(frame))
+            .collect::<Result<_, _>>()?;
         Ok(Packets {
             source: self.address,
             network,

@@ -123,6 +123,15 @@ pub fn conclusion(summary: &Summary, has_trust: bool) -> Vec<String> {
             "If the senders' or the capture's clock was wrong, set the time with --at.",
         ),
         (
+            has_trust
+                && accepted == 0
+                && [Reason::UnknownIssuer, Reason::UntrustedRoot]
+                    .map(Outcome::NotAccepted)
+                    .into_iter()
+                    .any(has),
+            "--trust must hold the senders' root and the authorities beneath it.",
+        ),
+        (
             has(Outcome::Accepted(Protection::PqCertificate)),
             "Under pq-certificate, whoever breaks a ticket's ECDSA key before it expires can still forge its messages.",
         ),
@@ -221,6 +230,6 @@ fn write_children(text: &mut String, children: &[Node], indent: &str) {
     }
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

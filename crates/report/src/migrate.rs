@@ -1,8 +1,11 @@
 //! What a migration costs on the user's own capture.
 
-use postroad_audit::migrate::{Load, Summary, Traffic};
+use std::path::Path;
+
+use postroad_audit::migrate::{CAPTURE_FILE, Load, Summary, TRUST_FOLDER, Traffic};
 use postroad_station::{Mode, Protection};
 
+use crate::audit::counted;
 use crate::{Axis, BarChart, Cell, LineChart, Page, Series, Table, number};
 
 /// More points than this would make the page heavy and show no more.
@@ -12,7 +15,7 @@ const MOST_POINTS: usize = 600;
 pub fn answer(summary: &Summary) -> String {
     let (before, after) = (&summary.before, &summary.after);
     format!(
-        "Under {}, {} {} times the airtime, in {} where there {}.",
+        "Under {}, {} {} times the airtime, in {} {}.",
         summary.suite,
         if after.messages == 1 {
             "this message takes".into()
@@ -21,10 +24,10 @@ pub fn answer(summary: &Summary) -> String {
         },
         number::fixed(after.airtime_s / before.airtime_s, 2),
         counted(after.frames, "frame"),
-        if before.frames == 1 {
-            "was 1".into()
+        if before.frames == after.frames {
+            "as before".into()
         } else {
-            format!("were {}", before.frames)
+            format!("instead of {}", before.frames)
         },
     )
 }
@@ -49,7 +52,7 @@ pub fn table(summary: &Summary) -> Table {
         |value| Cell::number(value, 1),
     );
     row(
-        "busiest second",
+        "peak channel load",
         |traffic| traffic.peak_channel_load,
         |value| Cell::percent(value, 2),
     );
@@ -62,12 +65,12 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
     let mut remarks = vec![match suite.protection() {
         Protection::Classical => "There is no protection against a quantum computer.".into(),
         Protection::PqCertificate => {
-            "Messages reach pq-certificate: whoever can break ECDSA cannot invent tickets, \
-            but can forge a real ticket's messages after breaking its key before it expires."
+            "Where receivers require pq-certificate, whoever can break ECDSA cannot invent tickets, \
+            but can forge a real ticket's messages by breaking its key before it expires."
                 .into()
         }
         Protection::PqMessage => {
-            "Messages reach pq-message: whoever can break ECDSA cannot forge them.".into()
+            "Where receivers require pq-message, whoever can break ECDSA cannot forge messages.".into()
         }
     }];
     if suite.mode() != Mode::Classical {
@@ -80,7 +83,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
         (
             summary.messages_before_protection,
             "message",
-            "came before the ticket's attestation was complete",
+            "came before the ticket's attestation was complete, and must wait for it or go unprotected",
         ),
         (
             summary.unsigned_messages,
@@ -118,46 +121,32 @@ pub fn page(summary: &Summary, capture: &str) -> String {
         .list(remarks(summary));
 
     let mut load = LineChart::new(
-        "Channel load",
+        "Airtime of the captured senders",
         Axis::linear("seconds into the capture"),
         Axis::percent("share of time on the air"),
     );
-    load.series(Series::new("before", peaks(summary, |load| load.before)));
-    load.series(Series::new(
-        summary.suite,
-        peaks(summary, |load| load.after),
-    ));
+    load.series(Series::new("before", peaks(summary, Load::before)));
+    load.series(Series::new(summary.suite, peaks(summary, Load::after)));
     page.section("Channel load").chart(&load).note(
         "Only the captured frames count, at 6 Mbit/s on 802.11p, without collisions or congestion control. \
          To see a full road, run postroad simulate.",
     );
 
+    let after = summary.bytes_after;
     let purposes = [
-        "payload",
-        "security_headers",
-        "certificates",
-        "signatures",
-        "co_signatures",
-        "attestations",
-        "framing",
-    ];
-    let names = [
-        "payload",
-        "security headers",
-        "tickets",
-        "signatures",
-        "co-signatures",
-        "attestations",
-        "framing",
+        ("payload", after.payload),
+        ("security headers", after.security_headers),
+        ("tickets", after.certificates),
+        ("signatures", after.signatures),
+        ("co-signatures", after.co_signatures),
+        ("attestations", after.attestations),
+        ("framing", after.framing),
     ];
     let per_message = |bytes: u64| bytes as f64 / summary.after.messages as f64;
-    let axis = Axis::linear("bytes a message, on average")
-        .reference(per_message(summary.before.bytes), "before");
-    let mut bytes = BarChart::stacked("Where the bytes go", axis, names);
-    bytes.row(
-        summary.suite,
-        purposes.map(|purpose| per_message(summary.bytes_after[purpose])),
-    );
+    let axis =
+        Axis::linear("bytes on the air").reference(per_message(summary.before.bytes), "before");
+    let mut bytes = BarChart::stacked("An average message", axis, purposes.map(|(name, _)| name));
+    bytes.row(summary.suite, purposes.map(|(_, bytes)| per_message(bytes)));
     page.section("Where the bytes go").chart(&bytes);
 
     page.section("Check it")
@@ -165,8 +154,18 @@ pub fn page(summary: &Summary, capture: &str) -> String {
             "The new capture keeps payloads, timing, senders and pseudonym changes, under {} of a test PKI.",
             counted(summary.tickets, "ticket")
         ))
-        .code("postroad verify migrated.pcapng --trust trust");
+        .code(check_command(summary, Path::new("")));
     page.finish()
+}
+
+/// The command that verifies the migration in `folder` at the suite's protection.
+pub fn check_command(summary: &Summary, folder: &Path) -> String {
+    format!(
+        "postroad verify {} --trust {} --require {}",
+        folder.join(CAPTURE_FILE).display(),
+        folder.join(TRUST_FOLDER).display(),
+        summary.suite.protection()
+    )
 }
 
 /// The busiest second of each stretch of the capture.
@@ -182,8 +181,4 @@ fn peaks(summary: &Summary, side: fn(&Load) -> f64) -> Vec<(f64, f64)> {
     stretches
         .map(|stretch| ((stretch[0].0 - seconds[0].0) as f64, peak(stretch)))
         .collect()
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -11,6 +11,8 @@ pub const ETHER_TYPE: u16 = 0x8947;
 pub const BASIC_HEADER_LEN: usize = 4;
 /// The common header, the single-hop header and BTP: what precedes a CAM inside the signature.
 pub const SINGLE_HOP_HEADERS_LEN: usize = 40;
+/// The length field has 16 bits, and counts the BTP header too.
+pub const MAX_BODY_LEN: usize = u16::MAX as usize - BTP_LEN;
 pub const CAM_PORT: u16 = 2001;
 /// Where continuation frames go: far from the ports that ETSI TS 103 248 assigns.
 pub const CONTINUATION_PORT: u16 = 49_232;
@@ -271,7 +273,7 @@ pub fn source_position(secured_payload: &[u8]) -> Option<Location> {
 /// The payload to sign for a single-hop broadcast: [`SINGLE_HOP_HEADERS_LEN`] bytes, then `body`.
 ///
 /// # Panics
-/// If `body` and the BTP header exceed the 65 535 bytes that the length field can count.
+/// If `body` exceeds [`MAX_BODY_LEN`].
 pub fn single_hop(source: &PositionVector, port: u16, body: &[u8]) -> Vec<u8> {
     let mut writer = Writer::with_capacity(SINGLE_HOP_HEADERS_LEN + body.len());
     write_single_hop(&mut writer, source, port, body);

@@ -21,6 +21,7 @@ mod ids;
 mod keys;
 pub mod lists;
 mod message;
+pub mod network;
 mod permissions;
 mod region;
 mod signature;

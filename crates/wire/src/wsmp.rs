@@ -71,6 +71,11 @@ pub fn header_len(psid: Psid, data_len: usize) -> usize {
     2 + psid_len(psid).unwrap_or(4) + if data_len < 0x80 { 1 } else { 2 }
 }
 
+/// Whether a PSID has an encoding.
+pub fn can_name(psid: Psid) -> bool {
+    psid_len(psid).is_some()
+}
+
 fn psid_len(psid: Psid) -> Option<usize> {
     PSID_STARTS.iter().position(|&start| psid.0 < start)
 }

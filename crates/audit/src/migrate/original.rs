@@ -3,9 +3,10 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use postroad_capture::{Body, Frame, Network, NetworkHeader};
+use postroad_capture::{Body, Frame, NetworkHeader};
 use postroad_station::signing::{hash, hashed_id8};
 use postroad_wire::geonet::{self, BasicHeader};
+use postroad_wire::network::Network;
 use postroad_wire::{
     Certificate, Content, HashAlgorithm, HashedId8, Ieee1609Dot2Data, Location, Psid, PsidSsp,
     SignedData, Signer, Time64, wsmp,
@@ -15,6 +16,8 @@ use postroad_wire::{
 const DUPLICATE_WINDOW: usize = 1 << 19;
 
 pub(super) struct Original {
+    /// Its number in the capture.
+    pub frame: u64,
     pub source: Source,
     pub address: Option<[u8; 6]>,
     pub network: Network,
@@ -43,19 +46,21 @@ pub(super) enum Source {
 }
 
 impl Original {
-    /// `None` unless the frame holds an application's bytes in the clear.
+    /// `None` unless the frame holds an application's bytes in the clear, and its network can
+    /// name that application.
     pub fn in_frame(frame: &Frame) -> Option<Self> {
-        match (&frame.body, frame.network) {
-            (Body::Secured(bytes), _) => match Ieee1609Dot2Data::decode(bytes).ok()?.0.content {
+        let original = match &frame.body {
+            Body::Secured(bytes) => match Ieee1609Dot2Data::decode(bytes).ok()?.0.content {
                 Content::Signed(signed) => Self::signed(frame, &signed, bytes.len()),
                 Content::Unsecured(payload) => Self::unsigned(frame, payload.to_vec(), bytes.len()),
                 _ => None,
             },
-            (Body::Unsecured(body), _) => {
+            Body::Unsecured(body) => {
                 Self::unsigned(frame, [&frame.inner_headers[..], body].concat(), body.len())
             }
             _ => None,
-        }
+        };
+        original.filter(|it| it.network != Network::Wsmp || wsmp::can_name(it.psid))
     }
 
     fn signed(frame: &Frame, signed: &SignedData<'_>, len: usize) -> Option<Self> {
@@ -129,6 +134,7 @@ impl Original {
             .source
             .or_else(|| inner?.source.address.last_chunk().copied());
         Self {
+            frame: frame.number,
             source: Source::Unsigned(address),
             address,
             network,
@@ -160,10 +166,10 @@ impl Duplicates {
         if !self.seen.insert(id) {
             return true;
         }
-        if self.oldest_first.len() == DUPLICATE_WINDOW {
-            self.oldest_first
-                .pop_front()
-                .map(|oldest| self.seen.remove(&oldest));
+        if self.oldest_first.len() == DUPLICATE_WINDOW
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.seen.remove(&oldest);
         }
         self.oldest_first.push_back(id);
         false

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use postroad_pki::{Authority, KeySpec, Keys, Profile, TestPki, default_permission};
 use postroad_station::{Credentials, Sender, Suite};
-use postroad_wire::{Time32, Time64, ValidityPeriod};
+use postroad_wire::{PsidSsp, Time32, Time64, ValidityPeriod, coer};
 
 use super::Error;
 use super::original::{Original, Source};
 
-/// Tickets in use at once. One that returns after it was dropped counts as a pseudonym change.
-const MAX_PSEUDONYMS: usize = 4096;
+/// A sender that is silent for this long can make room. If it returns, that is a pseudonym change.
+const LONGEST_SILENCE: Duration = Duration::from_secs(2);
+/// Real tickets have a few permissions of a few bytes. Larger sets are not copied or added to.
+const MAX_PERMISSION_BYTES: usize = 1024;
 /// The capture's dates are not known in advance, and lab clocks show any year.
 const AUTHORITY_VALIDITY: ValidityPeriod = ValidityPeriod {
     start: Time32(0),
@@ -27,6 +29,7 @@ pub(super) fn can_certify(time: Time64) -> bool {
 pub(super) struct Pseudonyms {
     pki: TestPki,
     in_use: HashMap<Source, Pseudonym>,
+    capacity: usize,
     uses: u64,
 }
 
@@ -39,7 +42,7 @@ pub(super) struct Pseudonym {
 }
 
 impl Pseudonyms {
-    pub fn new(suite: Suite) -> Result<Self, Error> {
+    pub fn new(suite: Suite, capacity: usize) -> Result<Self, Error> {
         let (epoch, keys) = (Time64(0), || Keys::generate(KeySpec::authority(suite)));
         let lasting = |profile| Profile {
             validity: AUTHORITY_VALIDITY,
@@ -64,6 +67,7 @@ impl Pseudonyms {
         Ok(Self {
             pki,
             in_use: HashMap::new(),
+            capacity,
             uses: 0,
         })
     }
@@ -79,6 +83,7 @@ impl Pseudonyms {
         let mut pseudonym = match self.in_use.remove(&original.source) {
             Some(known) if known.can_sign(original, time) => known,
             earlier => {
+                self.make_room(original, time)?;
                 let ticket = self.ticket(original, earlier.as_ref(), time)?;
                 let attestation_bytes_left = ticket
                     .attestation()
@@ -102,19 +107,31 @@ impl Pseudonyms {
         };
         (pseudonym.address, pseudonym.last_use) =
             (original.address.unwrap_or(pseudonym.address), self.uses);
-        if self.in_use.len() >= MAX_PSEUDONYMS {
-            let idle = self
-                .in_use
-                .iter()
-                .min_by_key(|(_, pseudonym)| pseudonym.last_use);
-            idle.map(|(source, _)| *source)
-                .map(|source| self.in_use.remove(&source));
-        }
         Ok(self.in_use.entry(original.source).or_insert(pseudonym))
     }
 
     pub fn trust_files(&self) -> Vec<(String, Vec<u8>)> {
         self.pki.trust_files()
+    }
+
+    /// Dropping a sender that is still sending would give each of its messages a new ticket and
+    /// attestation, and so overstate the cost.
+    fn make_room(&mut self, original: &Original, time: Time64) -> Result<(), Error> {
+        if self.in_use.len() < self.capacity {
+            return Ok(());
+        }
+        let is_silent = |last: Time64| time.since(last).max(last.since(time)) >= LONGEST_SILENCE;
+        let (&source, _) = self
+            .in_use
+            .iter()
+            .min_by_key(|(_, pseudonym)| pseudonym.last_use)
+            .filter(|(_, pseudonym)| pseudonym.last_time.is_none_or(is_silent))
+            .ok_or(Error::TooManySenders {
+                frame: original.frame,
+                limit: self.capacity,
+            })?;
+        self.in_use.remove(&source);
+        Ok(())
     }
 
     /// With the original's permissions where they are known, so that it is of the same size.
@@ -125,12 +142,15 @@ impl Pseudonyms {
         time: Time64,
     ) -> Result<Credentials, Error> {
         let mut profile = Profile::ticket(time);
-        if !original.permissions.is_empty() {
-            profile.app_permissions.clone_from(&original.permissions);
-        } else if let Some(earlier) = earlier {
-            profile
-                .app_permissions
-                .clone_from(&earlier.sender.credentials().ticket().tbs().app_permissions);
+        let known = match earlier {
+            Some(earlier) if original.permissions.is_empty() => {
+                &earlier.sender.credentials().ticket().tbs().app_permissions
+            }
+            _ => &original.permissions,
+        };
+        let len = coer::encode(|writer| writer.sequence_of(known, PsidSsp::write)).len();
+        if !known.is_empty() && len <= MAX_PERMISSION_BYTES {
+            profile.app_permissions.clone_from(known);
         }
         if profile
             .app_permissions
@@ -170,5 +190,58 @@ impl Pseudonym {
     pub fn attestation_is_complete(&mut self, piece_bytes: usize) -> bool {
         self.attestation_bytes_left = self.attestation_bytes_left.saturating_sub(piece_bytes);
         self.attestation_bytes_left == 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use postroad_capture::Frame;
+    use postroad_station::SenderConfig;
+    use postroad_wire::{Psid, wsmp};
+
+    use super::*;
+
+    /// Has a sender send at a time, and gives the number of its ticket's permissions.
+    fn send(pseudonyms: &mut Pseudonyms, sender: u8, psid: u32, ms: u64) -> Result<usize, Error> {
+        let packet = wsmp::encode(Psid(psid), b"body").unwrap();
+        let frame = [&[sender; 12][..], &wsmp::ETHER_TYPE.to_be_bytes(), &packet].concat();
+        let original = Original::in_frame(&Frame::from_ethernet(&frame)).unwrap();
+        let time = Time64(1 << 49) + Duration::from_millis(ms);
+        let pseudonym = pseudonyms.of(&original, time, |ticket, _| {
+            Ok(Sender::new(ticket, SenderConfig::default()).unwrap())
+        })?;
+        pseudonym.distinct_time(time);
+        Ok(pseudonym
+            .sender
+            .credentials()
+            .ticket()
+            .tbs()
+            .app_permissions
+            .len())
+    }
+
+    #[test]
+    fn only_a_silent_sender_makes_room() {
+        let pseudonyms = &mut Pseudonyms::new(Suite::CLASSICAL, 2).unwrap();
+        for (sender, ms) in [(1, 0), (2, 0), (1, 1900), (3, 2000)] {
+            send(pseudonyms, sender, 32, ms).unwrap();
+        }
+        assert!(
+            !pseudonyms
+                .in_use
+                .contains_key(&Source::Unsigned(Some([2; 6])))
+        );
+        let crowded = send(pseudonyms, 4, 32, 2100);
+        assert!(matches!(
+            crowded,
+            Err(Error::TooManySenders { limit: 2, .. })
+        ));
+    }
+
+    #[test]
+    fn ever_new_applications_do_not_grow_a_ticket_for_ever() {
+        let pseudonyms = &mut Pseudonyms::new(Suite::CLASSICAL, 1).unwrap();
+        let counts = (1000..1400).map(|psid| send(pseudonyms, 1, psid, 0).unwrap());
+        assert!((200..300).contains(&counts.max().unwrap()));
     }
 }

@@ -31,8 +31,7 @@ pub struct Summary {
     /// V2X frames that are damaged or encrypted, or hold no known application's bytes.
     pub unusable_frames: u64,
     pub other_frames: u64,
-    /// Of the new capture, by purpose. `framing` is link, network and trailer headers and repetition.
-    pub bytes_after: BTreeMap<&'static str, u64>,
+    pub bytes_after: BytesByPurpose,
     /// For each second with traffic.
     #[serde(skip)]
     pub load: BTreeMap<u64, Load>,
@@ -51,11 +50,36 @@ pub struct Traffic {
     airtime_us: u64,
 }
 
-/// The share of one second that was airtime.
+/// They add up to the bytes of the new capture.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct BytesByPurpose {
+    pub payload: u64,
+    pub security_headers: u64,
+    pub certificates: u64,
+    pub signatures: u64,
+    pub co_signatures: u64,
+    pub attestations: u64,
+    /// Link, network and trailer headers, repair pieces and repeated messages.
+    pub framing: u64,
+}
+
+/// The airtime in one second.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Load {
-    pub before: f64,
-    pub after: f64,
+    before_us: u64,
+    after_us: u64,
+}
+
+impl Load {
+    /// As a share of the second.
+    pub fn before(&self) -> f64 {
+        seconds(self.before_us)
+    }
+
+    /// As a share of the second.
+    pub fn after(&self) -> f64 {
+        seconds(self.after_us)
+    }
 }
 
 impl Summary {
@@ -71,7 +95,7 @@ impl Summary {
             duplicates: 0,
             unusable_frames: 0,
             other_frames: 0,
-            bytes_after: BTreeMap::new(),
+            bytes_after: BytesByPurpose::default(),
             load: BTreeMap::new(),
         }
     }
@@ -87,32 +111,29 @@ impl Summary {
         self.messages_before_protection += u64::from(!is_protected);
         self.unsigned_messages += u64::from(matches!(original.source, Source::Unsigned(_)));
         self.had_implicit_tickets |= original.is_implicit;
-        let sizes = sent.sizes;
-        for (purpose, bytes) in [
-            ("payload", sizes.payload),
-            ("security_headers", sizes.headers),
-            ("certificates", sizes.certificate),
-            ("signatures", sizes.signature),
-            ("co_signatures", sizes.co_signature),
-            ("attestations", sizes.attestation),
-        ] {
-            *self.bytes_after.entry(purpose).or_default() += bytes as u64;
-        }
+        let (bytes, sizes) = (&mut self.bytes_after, sent.sizes);
+        bytes.payload += sizes.payload as u64;
+        bytes.security_headers += sizes.headers as u64;
+        bytes.certificates += sizes.certificate as u64;
+        bytes.signatures += sizes.signature as u64;
+        bytes.co_signatures += sizes.co_signature as u64;
+        bytes.attestations += sizes.attestation as u64;
+        bytes.framing += sizes.splitting as u64;
     }
 
     pub(super) fn count_before(&mut self, time: Time64, packet_len: usize) {
-        let airtime_s = self.before.count(packet_len);
-        self.load_at(time).before += airtime_s;
+        let airtime_us = self.before.count(packet_len);
+        self.load_at(time).before_us += airtime_us;
     }
 
-    pub(super) fn count_after(&mut self, time: Time64, packet_len: usize) {
-        let airtime_s = self.after.count(packet_len);
-        self.load_at(time).after += airtime_s;
+    /// A new frame, without and with its network header.
+    pub(super) fn count_after(&mut self, time: Time64, frame_len: usize, packet_len: usize) {
+        self.bytes_after.framing += (LINK_HEADER_BYTES + packet_len - frame_len) as u64;
+        let airtime_us = self.after.count(packet_len);
+        self.load_at(time).after_us += airtime_us;
     }
 
     pub(super) fn finish(&mut self) {
-        let framing = self.after.bytes - self.bytes_after.values().sum::<u64>();
-        self.bytes_after.insert("framing", framing);
         for load in self.load.values().copied().collect::<Vec<_>>() {
             self.note_peaks(load);
         }
@@ -128,22 +149,26 @@ impl Summary {
     }
 
     fn note_peaks(&mut self, load: Load) {
-        self.before.peak_channel_load = self.before.peak_channel_load.max(load.before);
-        self.after.peak_channel_load = self.after.peak_channel_load.max(load.after);
+        self.before.peak_channel_load = self.before.peak_channel_load.max(load.before());
+        self.after.peak_channel_load = self.after.peak_channel_load.max(load.after());
     }
 }
 
 impl Traffic {
-    /// Gives the frame's airtime in seconds.
-    fn count(&mut self, packet_len: usize) -> f64 {
+    /// Gives the frame's airtime in microseconds.
+    fn count(&mut self, packet_len: usize) -> u64 {
         let len = LINK_HEADER_BYTES + packet_len;
         let airtime_us = OfdmMode::default().airtime_us(len);
         self.frames += 1;
         self.bytes += len as u64;
         self.airtime_us += airtime_us;
-        self.airtime_s = self.airtime_us as f64 / 1e6;
-        airtime_us as f64 / 1e6
+        self.airtime_s = seconds(self.airtime_us);
+        airtime_us
     }
+}
+
+fn seconds(microseconds: u64) -> f64 {
+    microseconds as f64 / 1e6
 }
 
 fn by_name<S: serde::Serializer>(suite: &Suite, serializer: S) -> Result<S::Ok, S::Error> {

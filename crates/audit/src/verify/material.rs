@@ -11,6 +11,7 @@ use super::{Kind, Place, Record};
 
 /// Certificates of the input that are kept as possible issuers and signers of what follows.
 const MAX_LEARNED: usize = 1024;
+const MAX_LEARNED_BYTES: usize = 8 << 20;
 const ATTESTATION_FILE_LIMIT: u64 = 1 << 16;
 
 #[derive(Debug)]
@@ -18,6 +19,7 @@ pub(super) struct Materials {
     /// The configuration, and the input's certificates and attestations so far.
     known: TrustStore,
     learned: usize,
+    learned_bytes: usize,
     require: Protection,
 }
 
@@ -26,6 +28,7 @@ impl Materials {
         Self {
             known: trust,
             learned: 0,
+            learned_bytes: 0,
             require,
         }
     }
@@ -86,10 +89,13 @@ impl Materials {
         attestation: Option<Attestation>,
         receiver: &mut Receiver,
     ) -> Option<Gap> {
-        if self.learned == MAX_LEARNED || (certificate.is_none() && attestation.is_none()) {
+        let len = certificate.as_ref().map_or(0, |it| it.as_bytes().len())
+            + attestation.as_ref().map_or(0, |it| it.as_bytes().len());
+        if len == 0 || self.learned == MAX_LEARNED || self.learned_bytes + len > MAX_LEARNED_BYTES {
             return None;
         }
         self.learned += 1;
+        self.learned_bytes += len;
         if let Some(certificate) = certificate {
             self.known.learn(certificate);
         }

@@ -144,7 +144,7 @@ impl Serialize for Record {
         }
         map.serialize_entry("file", &Text(self.place.file.display()))?;
         map.serialize_entry("line", &self.place.line)?;
-        map.serialize_entry("explanation", &rejection.map(Text))?;
+        map.serialize_entry("detail", &rejection.map(Text))?;
         map.end()
     }
 }

@@ -144,7 +144,47 @@ fn an_impossible_length_is_an_error_after_the_good_frames() {
     assert_eq!(read.frames.len(), 1);
     assert_eq!(
         read.error.unwrap(),
-        "in: cannot be read from frame 2 on: a record claims 4294967295 bytes"
+        "in: cannot be read from frame 2 on: a record of 4294967295 bytes is over the limit of 4 MiB"
+    );
+}
+
+#[test]
+fn zeros_after_the_last_frame_are_no_frames() {
+    let read = read([pcap(1, &[&ethernet_frame()]), vec![0; 4096]].concat());
+    assert_eq!(read.frames.len(), 1);
+    assert!(read.error.unwrap().contains("from frame 2 on: zeros"));
+}
+
+#[test]
+fn blocks_without_frames_are_passed_over_up_to_a_limit() {
+    let section = big_endian_block(0x0a0d_0d0a, &[0x1a2b_3c4d, 0x0001_0000, !0, !0], &[]);
+    let with = |count| {
+        [
+            section.clone(),
+            big_endian_block(5, &[], &[]).repeat(count),
+            pcapng(1),
+        ]
+        .concat()
+    };
+    assert_eq!(read(with(99_000)).bodies(), [secured()]);
+    assert!(
+        read(with(100_000))
+            .error
+            .unwrap()
+            .contains("more than 100000 blocks")
+    );
+    let huge = [&section[..], &[0, 0, 0, 5, 0xff, 0, 0, 0]].concat();
+    assert!(read(huge).error.unwrap().contains("more than 64 MiB"));
+}
+
+#[test]
+fn a_newer_pcapng_is_refused_by_its_version() {
+    let section = big_endian_block(0x0a0d_0d0a, &[0x1a2b_3c4d, 0x0002_0000], b"another layout");
+    assert!(
+        read(section)
+            .error
+            .unwrap()
+            .ends_with("it is pcapng version 2; this release reads version 1")
     );
 }
 

@@ -1,5 +1,5 @@
 use crate::support::*;
-use postroad_capture::Body;
+use postroad_capture::{Body, parse_hex_line};
 
 fn spelt(byte: impl Fn(&u8) -> String, separator: &str) -> String {
     message()
@@ -77,4 +77,21 @@ fn a_last_line_cut_inside_a_byte_is_kept() {
     let read = read(format!("{}\n03810", hex::encode(message())));
     assert!(read.warnings[0].contains("cut off"));
     assert_eq!(read.bodies(), [secured(), Body::Secured(vec![3, 0x81])]);
+}
+
+#[test]
+fn lines_without_frames_are_counted_from_the_last_frame() {
+    let stretch = "\n".repeat(100_000) + &hex::encode(message()) + "\n";
+    assert_eq!(read(stretch.repeat(2)).bodies(), [secured(), secured()]);
+    assert_eq!(
+        read(format!("# one more\n{stretch}")).error.unwrap(),
+        "in, line 100001: more than 100000 lines pass without a frame"
+    );
+}
+
+/// Work for each digit that grew with the indent would take hours here.
+#[test]
+fn a_deep_indent_is_read_once() {
+    let line = " ".repeat(500_000) + &"1 ".repeat(200_000);
+    assert_eq!(parse_hex_line(&line).unwrap(), [1; 200_000]);
 }

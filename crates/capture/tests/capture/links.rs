@@ -1,6 +1,7 @@
 use crate::support::*;
 use postroad_capture::{Body, Frame};
 use postroad_wire::geonet::{self, PositionVector};
+use postroad_wire::network::{Headers, Network};
 use postroad_wire::{Location, Psid, wsmp};
 
 const SNAP: [u8; 6] = [0xaa, 0xaa, 3, 0, 0, 0];
@@ -144,6 +145,31 @@ fn frames_from_sockets_are_read_alike() {
         secured()
     );
     assert_eq!(Frame::from_datagram(b"hello"), None);
+}
+
+#[test]
+fn a_datagram_may_start_at_llc() {
+    let llc =
+        |ether_type: u16, packet: &[u8]| [&SNAP[..], &ether_type.to_be_bytes(), packet].concat();
+    let source = PositionVector::new(SENDER, now(), Location::UNKNOWN);
+    for network in [Network::GeoNetworking, Network::Wsmp] {
+        for body in [secured(), Body::Continuation(continuation())] {
+            let packet = Headers::new(network, Psid::CAM, source)
+                .wrap(body.for_receiver().unwrap())
+                .unwrap();
+            let datagram = llc(network.ether_type(), &packet);
+            let frame = Frame::from_datagram(&datagram).unwrap();
+            // Without the network, a message would merely have been found behind a vendor's header.
+            assert_eq!(
+                (frame.network.map(|header| header.network()), frame.body),
+                (Some(network), body)
+            );
+            assert!(
+                (0..=SNAP.len() + 2).all(|len| Frame::from_datagram(&datagram[..len]).is_none())
+            );
+        }
+    }
+    assert_eq!(Frame::from_datagram(&llc(0x0806, &[0; 28])), None);
 }
 
 #[test]

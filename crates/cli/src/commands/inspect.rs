@@ -11,7 +11,9 @@ use postroad_report::audit as report;
 use crate::outcome::{Error, Outcome, Status};
 use crate::output;
 
-/// Show what a message, certificate or list holds
+/// Show what a capture, message, certificate or list holds
+///
+/// Prints each frame as a tree, with the size of each part in the margin. Nothing is verified.
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// pcap or pcapng (gzipped too), hex lines, or one raw message, certificate, attestation or list; - is standard input
@@ -33,7 +35,10 @@ pub fn run(args: Args) -> Outcome {
             break;
         };
         frames = frame.number;
-        // Frames that are not shown may still hold pieces of what is.
+        if args.frame > Some(frames) {
+            inspector.pass_over(&frame);
+            continue;
+        }
         let item = inspector.inspect(&frame);
         if let (Format::Raw, 1, Some(error), [_] | []) =
             (listing.format, frames, &item.facts.error, &item.parts[..])
@@ -44,9 +49,7 @@ pub fn run(args: Args) -> Outcome {
             )
             .into());
         }
-        if args.frame.is_none_or(|wanted| wanted == frames) {
-            listing.add(item)?;
-        }
+        listing.add(item)?;
         if args.frame == Some(frames) {
             break;
         }

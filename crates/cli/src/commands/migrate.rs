@@ -1,109 +1,171 @@
 //! `postroad migrate`.
 
-use std::path::PathBuf;
+#[cfg(not(feature = "pki"))]
+#[path = "sign/sender_flags.rs"]
+mod sender_flags;
 
-use postroad_audit::migrate::{Migration, Settings};
-use postroad_capture::Capture;
-use postroad_files::{FileError, OutputSet};
-use postroad_report::migrate::{answer, page, remarks, table};
-use postroad_station::{Schedule, SenderConfig, Split, Suite};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::time::Duration;
 
-use crate::outcome::{Outcome, Status};
+use postroad_audit::migrate::{self, CAPTURE_FILE, Migrated, Migration, Settings, TRUST_FOLDER};
+use postroad_capture::{Capture, Frame};
+use postroad_files::{AtomicFile, FileError, OutputSet};
+use postroad_report::migrate as report;
+use postroad_station::Suite;
+
+#[cfg(feature = "pki")]
+use super::sign::sender_flags;
+use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
+use sender_flags::SenderFlags;
 
-const CAPTURE: &str = "migrated.pcapng";
+/// Frames read ahead of the one being signed.
+const READ_AHEAD: usize = 16;
+/// How soon Ctrl-C is noticed while a pipe is silent.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Sign a capture anew under another suite, and show what that costs
 ///
-/// Keeps payloads, timing, senders and pseudonym changes, and drops duplicates. Writes migrated.pcapng, the trust
-/// folder of a new test PKI, report.html and results.json.
+/// Keeps payloads, timing, senders and pseudonym changes, and drops duplicates. It needs no keys: the new tickets
+/// come from a PKI that is made for the run.
 #[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  postroad migrate today.pcapng --suite partial:falcon-512 --out partial",
+    mut_arg("mtu", |mtu| mtu.help(
+        "The most bytes of secured message and trailer in a frame [default: 1428 under GeoNetworking, 2000 under WSMP]"
+    ))
+)]
 pub struct Args {
-    /// A pcap or pcapng capture, hex lines or one raw message; - is standard input
+    /// pcap or pcapng (gzipped too), hex lines, or one raw message; - is standard input
     capture: PathBuf,
-    /// Such as partial:falcon-512 or hybrid:ml-dsa-44
+    /// classical, or MODE:ALGORITHM such as partial:falcon-512 or hybrid:ml-dsa-44
     #[arg(long)]
     suite: Suite,
-    /// The folder to write
+    /// The folder for migrated.pcapng, its trust files, report.html and results.json
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The limit on a secured message and its trailer [default: 1428 under GeoNetworking, 2000 under WSMP]
-    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u16).range(100..))]
-    mtu: Option<u16>,
-    /// How large objects are cut: plain, structured or coded
-    #[arg(long, default_value_t)]
-    split: Split,
-    /// When attestations are sent: continuous, periodic or adaptive
-    #[arg(long, default_value_t)]
-    schedule: Schedule,
-    /// Repair pieces for a coded message or co-signature, per hundred needed
-    #[arg(long, value_name = "PERCENT", default_value_t = 0)]
-    redundancy: u16,
-    /// Put the whole message beside each piece of its signature
-    #[arg(long)]
-    repeat_message: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    sender: SenderFlags,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let mut capture = Capture::open(&args.capture)?;
-    let mut files = OutputSet::replacing(&args.out)?;
-    let mut sender = SenderConfig::default();
-    (sender.split, sender.schedule) = (args.split, args.schedule);
-    (sender.redundancy_percent, sender.repeat_message) = (args.redundancy, args.repeat_message);
-    let settings = Settings {
-        suite: args.suite,
-        mtu: args.mtu.map(Into::into),
-        sender,
-    };
-
+    let capture = Capture::open(&args.capture)?;
+    refuse_foreign_trust(&args.out)?;
     interrupt::check()?;
-    let spinner = progress::spinner("signing");
-    let mut migration = Migration::new(settings, files.stream(CAPTURE)?, postroad_capture::now())?;
-    for frame in &mut capture {
-        interrupt::check()?;
-        migration
-            .add(&frame?)
-            .map_err(|error| FileError::new(&args.capture, error))?;
-        spinner.inc(1);
-    }
-    let migrated = migration.finish()?;
-    drop(spinner);
-    capture
-        .warnings()
-        .iter()
-        .for_each(|warning| output::note(format_args!("warning: {warning}")));
-
+    let mut files = OutputSet::replacing(&args.out)?;
+    let migrated = sign_anew(&args, capture, files.stream(CAPTURE_FILE)?)?;
     let summary = migrated.summary;
     if summary.after.messages == 0 {
         let problem = "there is no V2X message with a readable payload to migrate; postroad inspect shows what there is";
         return Err(FileError::new(&args.capture, problem).into());
     }
+
     files.adopt(migrated.output)?;
     for (name, bytes) in &migrated.trust_files {
-        files.add(format!("trust/{name}"), bytes)?;
+        let path = Path::new(TRUST_FOLDER).join(name);
+        files.add(&path, bytes)?;
+        // An earlier run under another suite may have left an attestation that this one lacks.
+        let attestation = path.with_extension("att");
+        if !migrated
+            .trust_files
+            .iter()
+            .any(|(name, _)| attestation.ends_with(name))
+        {
+            files.retire(attestation);
+        }
     }
     let name = args
         .capture
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
-    files.add("report.html", page(&summary, &name))?;
+    files.add("report.html", report::page(&summary, &name))?;
     files.add("results.json", output::json_document(&summary)?)?;
+    interrupt::check()?;
     files.commit()?;
 
     if args.json {
         output::json(&summary)?;
     } else {
-        output::line(format_args!("{}\n", answer(&summary)))?;
-        output::table(&table(&summary))?;
-        output::line(format_args!("\n{}\n", remarks(&summary).join("\n")))?;
+        output::line(format_args!("{}\n", report::answer(&summary)))?;
+        output::table(&report::table(&summary))?;
         output::line(format_args!(
-            "Wrote {CAPTURE}, trust and report.html in {}.",
-            args.out.display()
+            "\n{}\n\nCheck the capture: {}\nReport: {}",
+            report::remarks(&summary).join("\n"),
+            report::check_command(&summary, &args.out),
+            args.out.join("report.html").display()
         ))?;
     }
     Ok(Status::Done)
+}
+
+/// A PKI and a simulation keep their roots under the same names as we do.
+fn refuse_foreign_trust(out: &Path) -> Result<(), FileError> {
+    let trust = out.join(TRUST_FOLDER);
+    let is_taken = trust
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_some());
+    if is_taken && !out.join(CAPTURE_FILE).exists() {
+        let problem =
+            "these trust files are not a migration's, and would be replaced; choose another --out";
+        return Err(FileError::new(trust, problem));
+    }
+    Ok(())
+}
+
+fn sign_anew(
+    args: &Args,
+    capture: Capture,
+    file: AtomicFile,
+) -> Result<Migrated<AtomicFile>, Error> {
+    let written = file.path().to_owned();
+    let blame = |error| match error {
+        migrate::Error::Write(error) => FileError::writing(&written, &error),
+        error => FileError::new(&args.capture, error),
+    };
+    let settings = Settings {
+        suite: args.suite,
+        mtu: args.sender.mtu(),
+        sender: args.sender.config(),
+    };
+    let spinner = progress::spinner("signing");
+    let mut migration = Migration::new(settings, file, postroad_capture::now()).map_err(blame)?;
+    let warnings = read_until_interrupted(capture, |frame| {
+        if frame.number.is_multiple_of(64) {
+            spinner.set_message(format!("signing frame {}", frame.number));
+        }
+        migration.add(frame).map_err(blame)
+    })?;
+    drop(spinner);
+    for warning in warnings {
+        output::note(format_args!("warning: {warning}"));
+    }
+    Ok(migration.finish().map_err(blame)?)
+}
+
+/// Reads on another thread, since Ctrl-C does not end a read from a silent pipe. Gives the warnings.
+fn read_until_interrupted(
+    mut capture: Capture,
+    mut take: impl FnMut(&Frame) -> Result<(), FileError>,
+) -> Result<Vec<FileError>, Error> {
+    let (sender, frames) = sync_channel(READ_AHEAD);
+    let reader = std::thread::Builder::new().spawn(move || {
+        let _ = capture.try_for_each(|frame| sender.send(frame).map_err(drop));
+        capture.warnings()
+    })?;
+    loop {
+        interrupt::check()?;
+        match frames.recv_timeout(POLL_INTERVAL) {
+            Ok(frame) => take(&frame?)?,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    Ok(reader
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }

@@ -1,21 +1,25 @@
 //! `postroad sign`.
 
+pub mod sender_flags;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use postroad_files::{FileError, read_text};
 use postroad_pki::files::TicketFolder;
 use postroad_pki::settings::{Application, Position};
-use postroad_station::{Credentials, Outgoing, Schedule, SendError, Sender, SenderConfig, Split};
+use postroad_station::{Credentials, Outgoing, SendError, Sender};
 use postroad_wire::{Psid, Time64};
 
 use super::pki::options::PassphraseArg;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{output, progress};
+use sender_flags::SenderFlags;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 /// All lines are read first, because the last is the one sent now.
-const INPUT_LIMIT: u64 = 1 << 30;
+const INPUT_LIMIT: u64 = 64 << 20;
+const MAX_PAYLOADS: usize = 1_000_000;
 
 /// Sign payloads into frames
 ///
@@ -26,28 +30,15 @@ pub struct Args {
     /// Payloads in hex, one a line [default: standard input]
     file: Option<PathBuf>,
     /// A folder from `pki ticket` or `pki refill`
-    #[arg(long)]
+    #[arg(long, value_name = "DIR")]
     tickets: PathBuf,
     #[command(flatten)]
     message: MessageArgs,
-    /// The most bytes in a frame
-    #[arg(long, value_name = "BYTES", default_value_t = SenderConfig::default().mtu)]
-    mtu: usize,
-    /// How to cut what does not fit: plain, structured or coded
-    #[arg(long, default_value_t = SenderConfig::default().split)]
-    split: Split,
-    /// Repair pieces for each hundred that a coded message or co-signature needs
-    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=1000))]
-    redundancy: u16,
-    /// Put the whole message in every frame of its signature, as Kim and Seo do
-    #[arg(long)]
-    repeat_message: bool,
-    /// When the attestation is sent: continuous, periodic or adaptive
-    #[arg(long, default_value_t = Schedule::default())]
-    schedule: Schedule,
     /// The time of the last message, as in 2026-12-01T12:00:00Z [default: now]
     #[arg(long, value_name = "TIME")]
     at: Option<Time64>,
+    #[command(flatten)]
+    sender: SenderFlags,
 }
 
 /// How messages are signed, here and in `encrypt`.
@@ -66,7 +57,7 @@ pub struct MessageArgs {
         allow_hyphen_values = true,
         requires = "tickets"
     )]
-    location: Option<Position>,
+    position: Option<Position>,
     #[command(flatten)]
     passphrase: PassphraseArg,
 }
@@ -113,7 +104,7 @@ impl MessageArgs {
 
     pub fn outgoing<'a>(&self, payload: &'a [u8]) -> Outgoing<'a> {
         let mut outgoing = Outgoing::new(self.psid.0, payload);
-        outgoing.location = self.location.map(|position| position.0);
+        outgoing.location = self.position.map(|position| position.0);
         outgoing
     }
 }
@@ -123,21 +114,18 @@ pub fn run(args: Args) -> Outcome {
     // Before the input, which may be someone typing.
     TicketFolder::open(&args.tickets)?;
     let payloads = read_payloads(path)?;
-    let last = args.at.unwrap_or_else(postroad_pki_service::now);
+    let last = args.at.unwrap_or_else(postroad_capture::now);
     let first = last - INTERVAL * (payloads.len() as u32 - 1);
     let credentials = args.message.credentials(&args.tickets, first, last)?;
     let mut unsent = credentials
         .attestation()
         .map_or(0, |attestation| attestation.as_bytes().len());
-    if args.message.psid.0 == Psid::DENM && args.message.location.is_none() {
+    if args.message.psid.0 == Psid::DENM && args.message.position.is_none() {
         output::note(
-            "warning: ETSI TS 103 097 requires a position in a DENM's header; give --location",
+            "warning: ETSI TS 103 097 requires a position in a DENM's header; give --position",
         );
     }
-    let mut config = SenderConfig::default();
-    (config.mtu, config.split, config.schedule) = (args.mtu, args.split, args.schedule);
-    (config.redundancy_percent, config.repeat_message) = (args.redundancy, args.repeat_message);
-    let mut sender = Sender::new(credentials, config)?;
+    let mut sender = Sender::new(credentials, args.sender.config())?;
 
     let bar = progress::bar(payloads.len() as u64, "signing");
     if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
@@ -177,9 +165,16 @@ fn read_payloads(path: &Path) -> Result<Vec<(u64, Vec<u8>)>, FileError> {
     for (number, line) in (1..).zip(read_text(path, INPUT_LIMIT)?.lines()) {
         let payload = postroad_capture::parse_hex_line(line)
             .map_err(|error| FileError::at_line(path, number, error))?;
-        if !payload.is_empty() {
-            payloads.push((number, payload));
+        if payload.is_empty() {
+            continue;
         }
+        if payloads.len() == MAX_PAYLOADS {
+            let problem = format!(
+                "more than {MAX_PAYLOADS} payloads; sign them in parts, each with its --at"
+            );
+            return Err(FileError::at_line(path, number, problem));
+        }
+        payloads.push((number, payload));
     }
     match payloads.is_empty() {
         true => Err(FileError::new(

@@ -8,7 +8,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use postroad_capture::Network;
 use postroad_files::FileError;
 use postroad_live::{
     Fix, Framing, LinkSettings, Positions, Sending, Settings, Station, follow_nmea,
@@ -16,9 +15,11 @@ use postroad_live::{
 use postroad_pki::files::Tickets;
 use postroad_pki::settings::Position;
 use postroad_sim::{Map, Scenario, mobility};
-use postroad_station::{Backend, Policy, Protection, Schedule, SenderConfig, Split, Suite};
+use postroad_station::{Backend, Policy, Protection, Suite};
+use postroad_wire::network::Network;
 
 use super::pki::options::PassphraseArg;
+use super::sign::sender_flags::SenderFlags;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output};
 use demo::Demo;
@@ -34,7 +35,7 @@ const DEFAULT_LISTEN: &str = "127.0.0.1:4444";
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("place").requires("tickets"))]
 pub struct Args {
-    /// Listen to this many sender processes on loopback, under a throw-away PKI
+    /// Start this many senders (up to 200) on loopback under a throw-away PKI, and listen to them
     #[arg(long, value_name = "N", conflicts_with_all = ["trust", "tickets", "interface", "peer"], value_parser = clap::value_parser!(u16).range(1..=200))]
     demo: Option<u16>,
     /// The demonstration's suite [default: hybrid:falcon-512]
@@ -60,7 +61,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDRESS:PORT", help_heading = "Link")]
     peer: Vec<SocketAddr>,
     /// What precedes the network header in a datagram: packet (nothing), llc or ethernet
-    #[arg(long, default_value = "packet", help_heading = "Link")]
+    #[arg(long, default_value_t, help_heading = "Link")]
     framing: Framing,
     /// Use raw Ethernet frames on this interface instead of UDP
     #[arg(long, value_name = "NAME", conflicts_with_all = ["listen", "peer", "framing"], help_heading = "Link")]
@@ -80,10 +81,10 @@ pub struct Args {
         help_heading = "Receiving"
     )]
     require: Protection,
-    /// tuned or library
+    /// Whose arithmetic verifies: tuned (Postroad's own, with prepared keys) or library
     #[arg(long, default_value_t, help_heading = "Receiving")]
     backend: Backend,
-    /// Threads that verify
+    /// Threads that verify signatures; at most 32 are used
     #[arg(
         long,
         value_name = "N",
@@ -92,13 +93,13 @@ pub struct Args {
     )]
     threads: NonZeroUsize,
     /// Frames that may wait; beyond that the oldest are shed
-    #[arg(long, value_name = "FRAMES", default_value_t = Settings::DEFAULT_QUEUE, help_heading = "Receiving")]
+    #[arg(long, value_name = "FRAMES", default_value_t = Settings::DEFAULT_QUEUE, value_parser = queue_len, help_heading = "Receiving")]
     queue: NonZeroUsize,
 
     /// A folder from `pki ticket` or `pki refill`
     #[arg(long, value_name = "DIR", help_heading = "Sending")]
     tickets: Option<PathBuf>,
-    /// Beacon from this fixed position
+    /// Send CAMs from this fixed position
     #[arg(
         long,
         value_name = "LAT,LON",
@@ -107,10 +108,10 @@ pub struct Args {
         help_heading = "Sending"
     )]
     position: Option<Position>,
-    /// Beacon from NMEA sentences: a device, a log, or - for standard input
+    /// Take the position from NMEA sentences: a device, a log, or - for standard input
     #[arg(long, value_name = "FILE", group = "place", help_heading = "Sending")]
     nmea: Option<PathBuf>,
-    /// Beacon from a SUMO or V2Verifier trace, round and round
+    /// Take the position from a SUMO or V2Verifier trace, round and round
     #[arg(
         long,
         value_name = "FILE|DIR",
@@ -133,28 +134,13 @@ pub struct Args {
     /// The size to which a CAM is padded
     #[arg(long, value_name = "BYTES", default_value_t = 100, value_parser = clap::value_parser!(u16).range(41..=60_000), help_heading = "Sending")]
     payload: u16,
-    /// The limit on a secured message and its trailer
-    #[arg(long, value_name = "BYTES", default_value_t = 1428, value_parser = clap::value_parser!(u16).range(100..=65_000), help_heading = "Sending")]
-    mtu: u16,
-    /// How large objects are cut: plain, structured or coded
-    #[arg(long, default_value_t, help_heading = "Sending")]
-    split: Split,
-    /// Repair pieces for a coded message or co-signature, per hundred needed
-    #[arg(
-        long,
-        value_name = "PERCENT",
-        default_value_t = 0,
-        help_heading = "Sending"
-    )]
-    redundancy: u16,
-    /// When attestations are sent: continuous, periodic or adaptive
-    #[arg(long, default_value_t, help_heading = "Sending")]
-    schedule: Schedule,
-    /// How long each ticket is used
+    /// The time between pseudonym changes
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds, help_heading = "Sending")]
-    pseudonym_interval: Duration,
-    #[command(flatten)]
+    pseudonym_change: Duration,
+    #[command(flatten, next_help_heading = "Sending")]
     passphrase: PassphraseArg,
+    #[command(flatten)]
+    sender: SenderFlags,
     /// For the demonstration's senders, which must not outlive it
     #[arg(long, hide = true)]
     until_input_ends: bool,
@@ -162,6 +148,9 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Outcome {
     let stop = interrupt::flag();
+    args.network()
+        .check_len(args.sender.config().mtu)
+        .map_err(|error| Error::new(format_args!("--mtu: {error}")))?;
     let mut demo = args
         .demo
         .map(|senders| Demo::prepare(senders, args.suite))
@@ -237,39 +226,34 @@ impl Args {
     }
 
     fn sending(&self, tickets: PathBuf) -> Result<Sending, Error> {
-        let mut config = SenderConfig::default();
-        (config.mtu, config.split, config.schedule) = (self.mtu.into(), self.split, self.schedule);
-        config.redundancy_percent = self.redundancy;
+        let has_place = self.position.is_some() || self.nmea.is_some() || self.trace.is_some();
         Ok(Sending {
             tickets: Tickets::new(tickets, self.passphrase.read()?),
-            config,
-            network: if self.wsmp {
-                Network::Wsmp
-            } else {
-                Network::GeoNetworking
-            },
-            beacon_interval: Duration::from_secs(1).checked_div(self.rate),
+            config: self.sender.config(),
+            network: self.network(),
+            beacon_interval: Duration::from_secs(1)
+                .checked_div(self.rate)
+                .filter(|_| has_place),
             payload: self.payload.into(),
-            pseudonym_interval: self.pseudonym_interval,
+            pseudonym_interval: self.pseudonym_change,
         })
+    }
+
+    fn network(&self) -> Network {
+        match self.wsmp {
+            true => Network::Wsmp,
+            false => Network::GeoNetworking,
+        }
     }
 
     /// What the demonstration passes on to its senders.
     fn sending_flags(&self) -> Vec<String> {
-        let Self {
-            rate,
-            payload,
-            mtu,
-            split,
-            redundancy,
-            schedule,
-            ..
-        } = self;
-        let wsmp = if self.wsmp { "--wsmp" } else { "" };
-        let flags = format!(
-            "--rate {rate} --payload {payload} --mtu {mtu} --split {split} --redundancy {redundancy} --schedule {schedule} {wsmp}"
-        );
-        flags.split_whitespace().map(Into::into).collect()
+        let mut flags = self.sender.to_arguments();
+        flags.push(format!("--rate={}", self.rate));
+        flags.push(format!("--payload={}", self.payload));
+        flags.push(format!("--framing={}", self.framing));
+        flags.extend(self.wsmp.then(|| "--wsmp".into()));
+        flags
     }
 }
 
@@ -309,4 +293,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds
         .map(Duration::from_secs_f64)
         .ok_or("give a number of seconds, from 0.001 to a billion")
+}
+
+fn queue_len(text: &str) -> Result<NonZeroUsize, String> {
+    let len = text.parse::<NonZeroUsize>().ok();
+    len.filter(|len| len.get() <= Settings::MAX_QUEUE)
+        .ok_or_else(|| format!("give a number of frames, from 1 to {}", Settings::MAX_QUEUE))
 }

@@ -21,13 +21,22 @@ const EXAMPLES: u64 = 5;
 const FRAMES_PER_PROGRESS: u64 = 4096;
 
 /// Check the messages in a capture, or a certificate or list
+///
+/// Gives each message a verdict: accepted with its protection, or undecided or rejected with the reason. Several
+/// files count as one stream. Without --trust nothing is accepted, but signatures are still checked.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Exit status: 0 if all was accepted, 1 if not, 2 if a file is unreadable.")]
+#[command(
+    after_help = "Exit status: 0 if all was accepted, 1 if not, 2 if a file is unreadable.
+
+Examples:
+  postroad verify drive.pcapng --trust pki/trust --require pq-certificate
+  postroad verify tickets/0.oer --trust pki/trust --at now"
+)]
 pub struct Args {
     /// pcap or pcapng (gzipped too), hex lines, or one raw message, certificate or list; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Certificates, attestations, trust lists and revocation lists; self-signed certificates are the anchors
+    /// Certificates, attestations, trust lists and revocation lists; self-signed certificates are the anchors; may be repeated
     #[arg(long, value_name = "FILE|DIR")]
     trust: Vec<PathBuf>,
     /// Time of reception, such as 2026-12-01T12:00:00Z or now [default: the capture's, else each message's own]
@@ -36,10 +45,10 @@ pub struct Args {
     /// The least protection: classical, pq-certificate or pq-message
     #[arg(long, value_name = "LEVEL", default_value = "classical")]
     require: Protection,
-    /// Whose arithmetic verifies
-    #[arg(long, value_enum, default_value = "tuned", ignore_case = true)]
-    backend: BackendName,
-    /// Threads that verify signatures
+    /// Whose arithmetic verifies: tuned (Postroad's own, with prepared keys) or library
+    #[arg(long, default_value_t)]
+    backend: Backend,
+    /// Threads that verify signatures; at most 32 are used
     #[arg(long, value_name = "N", default_value = "1")]
     threads: NonZeroUsize,
     /// Show every message, and not only the first few of each verdict and reason
@@ -48,14 +57,6 @@ pub struct Args {
     /// Print JSON Lines: one for each message, then a summary
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum BackendName {
-    /// Postroad's own, with prepared keys
-    Tuned,
-    /// The outside libraries alone
-    Library,
 }
 
 fn parse_time(text: &str) -> Result<Time64, postroad_wire::ParseTimeError> {
@@ -69,11 +70,11 @@ fn parse_time(text: &str) -> Result<Time64, postroad_wire::ParseTimeError> {
 pub fn run(args: Args) -> Outcome {
     let trust = load_trust(&args.trust)?;
     trust.warnings.iter().for_each(warn);
-    let mut options = Options::default();
-    (options.at, options.require, options.threads) = (args.at, args.require, args.threads);
-    options.backend = match args.backend {
-        BackendName::Tuned => Backend::Tuned,
-        BackendName::Library => Backend::Library,
+    let options = Options {
+        at: args.at,
+        require: args.require,
+        backend: args.backend,
+        threads: args.threads,
     };
     let mut verifier = Verifier::new(trust.store, &options)?;
     let mut printer = Printer::new(&args);

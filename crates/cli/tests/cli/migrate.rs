@@ -6,6 +6,7 @@ use postroad_wire::Ieee1609Dot2Data;
 use serde_json::Value;
 
 use crate::support::{Sandbox, test_data};
+use crate::verify::traffic::Traffic;
 
 /// Migrates and verifies. Gives the summary, and the verdict on each message.
 fn migrate_and_verify(sandbox: &Sandbox, capture: &str, suite: &str) -> (Value, Vec<Value>) {
@@ -30,6 +31,12 @@ fn migrate_and_verify(sandbox: &Sandbox, capture: &str, suite: &str) -> (Value, 
     assert_eq!(
         verified["frames"], summary["after"]["frames"],
         "{capture} under {suite}"
+    );
+
+    let purposes = summary["bytes_after"].as_object().unwrap().values();
+    assert_eq!(
+        purposes.filter_map(Value::as_u64).sum::<u64>(),
+        summary["after"]["bytes"]
     );
 
     let best = suite
@@ -143,6 +150,53 @@ fn a_capture_without_messages_is_an_error_and_leaves_nothing() {
         .run("migrate cut.hex --suite partial:falcon-512 --out out")
         .fails_with(&["cut.hex", "no V2X message"]);
     assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_post_quantum_capture_in_hex_counts_its_continuation_frames() {
+    let traffic = Traffic::new("hybrid:ml-dsa-44", 3);
+    let before =
+        |capture| migrate_and_verify(&traffic.sandbox, capture, "classical").0["before"].clone();
+    assert_eq!(before("air.hex"), before("air.pcapng"));
+    assert_eq!(before("air.hex")["frames"], traffic.frames().count());
+}
+
+#[test]
+fn a_psid_beyond_wsmp_costs_only_its_own_message() {
+    use postroad_wire::*;
+
+    let header = HeaderInfo::new(Psid(u32::MAX), crate::verify::traffic::start());
+    let tbs_data = encode_tbs_data(&Payload::unsecured(b"x"), &header);
+    let signature = Signature::new(Algorithm::EcdsaP256, &[1; 64][..]).unwrap();
+    let message = encode_signed(
+        HashAlgorithm::Sha256,
+        &tbs_data,
+        &Signer::Digest(HashedId8([1; 8])),
+        &signature,
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("today.hex", hex::encode(message) + "\n" + &todays_traffic());
+    let (summary, verdicts) = migrate_and_verify(&sandbox, "today.hex", "classical");
+    assert_eq!(
+        (&summary["unusable_frames"], verdicts.len()),
+        (&1.into(), 30)
+    );
+}
+
+#[test]
+fn only_an_earlier_migration_is_replaced_and_all_of_it() {
+    let sandbox = Traffic::new("classical", 3).sandbox;
+    let root = || std::fs::read(sandbox.path("trust/root.oer")).unwrap();
+    let original = root();
+    sandbox
+        .run("migrate air.hex --suite classical --out .")
+        .fails_with(&["not a migration's"]);
+    assert_eq!(root(), original);
+
+    migrate_and_verify(&sandbox, "air.hex", "partial:falcon-512");
+    assert!(sandbox.path("out/trust/root.att").exists());
+    migrate_and_verify(&sandbox, "air.hex", "classical");
+    assert_eq!(sandbox.path("out/trust").read_dir().unwrap().count(), 2);
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn splitting_follows_its_flags() {
     let with = |flags| frames(&sandbox, &format!("--mtu 600 {flags}"), b"c0ffee");
     let (usual, redundant, repeated) = (
         with(""),
-        with("--redundancy 50"),
+        with("--redundancy 0.5"),
         with("--split plain --repeat-message"),
     );
     assert!(
@@ -97,7 +97,7 @@ fn mistakes_are_named_and_nothing_is_signed() {
         ("--tickets t", ["standard input", "nothing to sign"]),
         ("good.hex --tickets lab", ["lab", "pki ticket"]),
         ("good.hex --tickets t --psid 139", ["not permit", "139"]),
-        ("good.hex --tickets t --mtu 10", ["10 bytes", "100"]),
+        ("good.hex --tickets t --mtu 10", ["--mtu", "100"]),
         (
             "good.hex --tickets t --at 2099-01-01",
             ["no ticket is valid", "2099"],

@@ -98,7 +98,10 @@ fn with_tickets(suite: &str, folders: &[&str], count: usize) -> Sandbox {
 #[test]
 fn the_demonstration_protects_every_sender_and_its_recording_verifies() {
     let sandbox = Sandbox::new();
-    let mut station = Running::start(sandbox.command(), "--demo 3 --pcap heard.pcapng");
+    let mut station = Running::start(
+        sandbox.command(),
+        "--demo 3 --pcap heard.pcapng --mtu 600 --redundancy 0.5 --framing llc",
+    );
     station.protected_signers(3);
     let summary = station.interrupt();
     let lines = sandbox
@@ -127,7 +130,7 @@ fn pseudonyms_change_and_a_new_revocation_list_takes_effect() {
             .collect::<String>(),
     );
     let flags = format!(
-        "--tickets tickets --nmea drive.nmea --pseudonym-interval 1 --framing llc --peer {address}"
+        "--tickets tickets --nmea drive.nmea --pseudonym-change 1 --framing llc --peer {address}"
     );
     let _sender = Running::listening(&sandbox, &flags);
     receiver.protected_signers(2);
@@ -192,6 +195,21 @@ fn applications_hand_over_payloads_and_read_verified_ones() {
         receiver.interrupt();
         assert!(!sandbox.path("in.sock").exists());
     }
+}
+
+#[test]
+fn a_station_that_gets_no_position_says_so() {
+    let sandbox = with_tickets("classical", &["tickets"], 1);
+    let (_receiver, address) = Running::listening(&sandbox, "--trust pki/trust");
+    let (mut sender, _) = Running::listening(
+        &sandbox,
+        &format!("--tickets tickets --nmea /dev/null --peer {address}"),
+    );
+    assert_eq!(
+        sender.next("warning")["detail"],
+        "no position is known, so no CAM is sent"
+    );
+    assert_eq!(sender.interrupt()["messages_sent"], 0);
 }
 
 #[test]
@@ -309,7 +327,7 @@ fn three_stations_on_a_lossy_bridge_protect_each_other_and_one_that_restarts() {
             let mut third = road.station(&sandbox, 3, link);
             third.protected_signers(2);
             let is_new = |line: &Value| {
-                line["generated"]
+                line["generation_time"]
                     .as_str()
                     .unwrap()
                     .parse::<postroad_wire::Time64>()

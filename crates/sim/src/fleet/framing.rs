@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use postroad_capture::Network;
 use postroad_station::Transmission;
 use postroad_wire::cam::Cam;
 use postroad_wire::geonet::{self, PositionVector};
-use postroad_wire::trailer::is_continuation;
+use postroad_wire::network::{Headers, Network};
 use postroad_wire::{Location, Psid, Time64, wsmp};
 
 use super::{Author, Outbound, Packet};
@@ -165,13 +164,9 @@ impl Beacon {
     }
 
     fn packet(&self, secured: &[u8]) -> Packet {
-        let wsmp = |psid| wsmp::encode(psid, secured).expect("the frame limit is within WSMP's");
-        let bytes = match (self.framing.network, is_continuation(secured)) {
-            (Network::GeoNetworking, false) => geonet::secured_packet(secured),
-            (Network::GeoNetworking, true) => geonet::continuation_packet(&self.source, secured),
-            (Network::Wsmp, false) => wsmp(Psid::CAM),
-            (Network::Wsmp, true) => wsmp(wsmp::CONTINUATION_PSID),
-        };
+        let bytes = Headers::new(self.framing.network, Psid::CAM, self.source)
+            .wrap(secured)
+            .expect("the frame limit is within the network's");
         Packet {
             link_address: self.link_address,
             network_header_bytes: bytes.len() - secured.len(),

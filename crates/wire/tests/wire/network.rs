@@ -1,6 +1,8 @@
 use crate::strategies::{bytes, config, location};
 use postroad_wire::cam::{self, Cam};
 use postroad_wire::geonet::{self, BasicHeader, PacketKind, PositionVector};
+use postroad_wire::network::{Headers, Network, WrapError};
+use postroad_wire::trailer::{self, Entry};
 use postroad_wire::{Location, Psid, Time64, wsmp};
 use proptest::prelude::*;
 
@@ -79,6 +81,52 @@ fn ports_and_psids_name_the_same_applications() {
     assert_eq!(geonet::psid_of_port(2002), Some(Psid::DENM));
     assert_eq!(geonet::port_of_psid(Psid::CAM), Some(2001));
     assert_eq!(geonet::psid_of_port(geonet::CONTINUATION_PORT), None);
+}
+
+fn continuation_frame() -> Vec<u8> {
+    let mut frame = Vec::new();
+    trailer::append(&mut frame, &[Entry::Request(&[[9; 8]])]);
+    frame
+}
+
+#[test]
+fn messages_go_to_their_application_and_continuation_frames_to_our_own() {
+    let source = PositionVector::new([2; 6], Time64(0), Location::UNKNOWN);
+    let (message, frame) = ([3, 0x81], continuation_frame());
+    let wave = Headers::new(Network::Wsmp, Psid::BSM, source);
+    assert_eq!(wave.wrap(&message).unwrap(), [3, 0, 0x20, 2, 3, 0x81]);
+    assert_eq!(wave.wrap(&frame).unwrap()[..3], [3, 0, 0x7f]);
+
+    let mut europe = Headers::new(Network::GeoNetworking, Psid::DENM, source);
+    europe.basic.remaining_hops = 9;
+    assert_eq!(europe.wrap(&message).unwrap(), [0x12, 0, 5, 9, 3, 0x81]);
+    assert_eq!(
+        europe.wrap(&frame).unwrap(),
+        geonet::continuation_packet(&source, &frame)
+    );
+}
+
+#[test]
+fn what_a_header_cannot_state_is_an_error() {
+    let headers = |network, psid| Headers::new(network, psid, PositionVector::default());
+    for (network, most) in [(Network::GeoNetworking, 65_531), (Network::Wsmp, 16_383)] {
+        let mut frame = continuation_frame();
+        frame.resize(most, 0);
+        assert!(headers(network, Psid::CAM).wrap(&frame).is_ok());
+        frame.push(0);
+        assert_eq!(
+            headers(network, Psid::CAM).wrap(&frame),
+            Err(WrapError::TooLong {
+                network,
+                len: most + 1
+            })
+        );
+    }
+    let psid = Psid(u32::MAX);
+    assert_eq!(
+        headers(Network::Wsmp, psid).wrap(&[3]),
+        Err(WrapError::Psid(psid))
+    );
 }
 
 proptest! {

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use postroad_capture::{Network, PcapngWriter};
+use postroad_capture::PcapngWriter;
 use postroad_pki::TestPki;
 use postroad_station::{Outgoing, Sender, SenderConfig};
 use postroad_wire::geonet::{self, PositionVector};
-use postroad_wire::{Location, Psid, Time64, cam::Cam, trailer};
+use postroad_wire::network::{Headers, Network};
+use postroad_wire::{Location, Psid, Time64, cam::Cam};
 
 use crate::support::Sandbox;
 
@@ -76,10 +77,9 @@ impl Traffic {
     pub fn save(&self) {
         let mut capture = PcapngWriter::new(Vec::new()).unwrap();
         for (time, frame) in self.frames() {
-            let packet = match trailer::is_continuation(frame) {
-                true => geonet::continuation_packet(&source(), frame),
-                false => geonet::secured_packet(frame),
-            };
+            let packet = Headers::new(Network::GeoNetworking, Psid::CAM, source())
+                .wrap(frame)
+                .unwrap();
             capture
                 .write(time, ADDRESS, Network::GeoNetworking, &packet)
                 .unwrap();

@@ -4,7 +4,7 @@ use std::io;
 use std::net::UdpSocket;
 
 #[cfg(target_os = "linux")]
-pub(super) fn open(interface: &str) -> io::Result<UdpSocket> {
+pub(super) fn packet_socket(interface: &str) -> io::Result<UdpSocket> {
     use nix::errno::Errno;
     use nix::sys::socket::{AddressFamily, SockFlag, SockProtocol, SockType, bind, socket};
     use std::os::fd::AsRawFd;
@@ -34,7 +34,7 @@ pub(super) fn open(interface: &str) -> io::Result<UdpSocket> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn open(_interface: &str) -> io::Result<UdpSocket> {
+pub(super) fn packet_socket(_interface: &str) -> io::Result<UdpSocket> {
     Err(io::Error::other("raw frames need Linux; use UDP"))
 }
 
