@@ -26,8 +26,9 @@ const DEFAULT_GAP: Duration = Duration::from_millis(100);
 /// The limits on a secured message that Lonc gives for ITS-G5, and Kim and Seo for WAVE.
 const ITS_G5_LIMIT: usize = 1428;
 const WAVE_LIMIT: usize = 2000;
-/// Tickets in use at once. Each keeps its keys and attestations in memory.
-const MAX_PSEUDONYMS: usize = 8192;
+/// Tickets in use at once: more than a channel has frames in two seconds. With its keys and
+/// attestations, each takes up to 150 kB.
+const MAX_PSEUDONYMS: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

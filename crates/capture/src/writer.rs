@@ -63,17 +63,13 @@ impl<W: Write> PcapngWriter<W> {
         )
     }
 
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
-    }
-
     pub fn output_mut(&mut self) -> &mut W {
         &mut self.output
     }
 
     /// Flushes, and returns the output.
     pub fn finish(mut self) -> io::Result<W> {
-        self.flush()?;
+        self.output.flush()?;
         Ok(self.output)
     }
 

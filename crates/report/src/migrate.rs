@@ -83,7 +83,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
         (
             summary.messages_before_protection,
             "message",
-            "came before the ticket's attestation was complete, and must wait for it or go unprotected",
+            "came before the ticket's attestation was complete, and may be refused where the protection is required",
         ),
         (
             summary.unsigned_messages,
