@@ -139,7 +139,7 @@ fn header(header: &HeaderInfo<'_>, facts: &mut Facts) -> Result<Node> {
     Ok(Node::group("header")
         .child(
             Node::new("PSID", permissions::psid(header.psid))
-                .sized_as(|writer| header.psid.write(writer)),
+                .sized_as(|writer| writer.unsigned(header.psid.0.into())),
         )
         .children(
             header

@@ -5,7 +5,7 @@ use std::path::Path;
 use postroad_station::rejection::Gap;
 use postroad_station::{Finding, Material, Protection, Receiver, Rejection, TrustStore};
 use postroad_wire::attestation::{self, Attestation};
-use postroad_wire::{Certificate, HashedId8, Ieee1609Dot2Data, Psid, Time64};
+use postroad_wire::{Certificate, DecodeError, HashedId8, Ieee1609Dot2Data, Psid, Time64};
 
 use super::{Kind, Place, Record};
 
@@ -41,10 +41,15 @@ impl Materials {
         receiver: &mut Receiver,
     ) -> Record {
         let certificate = Certificate::decode(bytes).ok();
-        let attestation = match certificate {
-            Some(_) => attestation_beside(&place.file),
-            None => Attestation::decode(bytes).ok(),
-        };
+        let beside = certificate
+            .as_ref()
+            .and_then(|_| attestation_beside(&place.file));
+        // Passing over a newer format in silence would understate the certificate's protection.
+        let too_new = beside
+            .as_ref()
+            .and_then(|it| it.as_ref().err().copied())
+            .filter(DecodeError::is_unsupported);
+        let attestation = beside.unwrap_or_else(|| Attestation::decode(bytes)).ok();
         let keyless_root = attestation
             .as_ref()
             .and_then(|it| self.keyless_root(it.claims().subject));
@@ -58,6 +63,9 @@ impl Materials {
             (finding.material, keyless_root, &finding.result)
         {
             finding.result = Err(Rejection::Unattested(root));
+        }
+        if let (Some(error), Ok(_)) = (too_new, &finding.result) {
+            finding.result = Err(error.into());
         }
         let message = Ieee1609Dot2Data::decode(bytes).ok();
         let header = message
@@ -133,12 +141,12 @@ impl Materials {
 }
 
 /// `pki ticket` writes `0.att` beside `0.oer`.
-fn attestation_beside(certificate: &Path) -> Option<Attestation> {
+fn attestation_beside(certificate: &Path) -> Option<Result<Attestation, DecodeError>> {
     let path = certificate.with_extension("att");
     let bytes = path
         .is_file()
         .then(|| postroad_files::read_bytes(&path, ATTESTATION_FILE_LIMIT))?;
-    Attestation::decode(&bytes.ok()?).ok()
+    Some(Attestation::decode(&bytes.ok()?))
 }
 
 fn kind(material: Material, bytes: &[u8], psid: Option<Psid>) -> Kind {

@@ -151,3 +151,22 @@ fn a_chain_may_be_one_file_raw_or_in_hex() {
         assert_eq!(column(&run, "reason"), [Value::Null]);
     }
 }
+
+#[test]
+fn a_newer_attestation_beside_a_certificate_is_named() {
+    let Traffic { sandbox, pki, .. } = Traffic::new("partial:falcon-512", 0);
+    let ticket = pki.holder(&pki.ticket_profile).unwrap();
+    let mut attestation = ticket.attestation.unwrap().as_bytes().to_vec();
+    attestation[1] = 2;
+    sandbox.write("0.oer", ticket.certificate.as_bytes());
+    sandbox.write("0.att", attestation);
+    let line = &sandbox
+        .run("verify 0.oer --trust trust --json")
+        .exits(1)
+        .json_lines()[0];
+    assert_eq!(line["reason"], "unsupported");
+    assert!(
+        line["detail"].as_str().unwrap().contains("attestation"),
+        "{line}"
+    );
+}
