@@ -22,6 +22,7 @@ mod keys;
 pub mod lists;
 mod location;
 mod message;
+pub mod network;
 mod permissions;
 mod region;
 mod signature;

@@ -5,12 +5,13 @@ use std::path::Path;
 use postroad_station::rejection::Gap;
 use postroad_station::{Finding, Material, Protection, Receiver, Rejection, TrustStore};
 use postroad_wire::attestation::{self, Attestation};
-use postroad_wire::{Certificate, HashedId8, Ieee1609Dot2Data, Psid, Time64};
+use postroad_wire::{Certificate, DecodeError, HashedId8, Ieee1609Dot2Data, Psid, Time64};
 
 use super::{Kind, Place, Record};
 
 /// Certificates of the input that are kept as possible issuers and signers of what follows.
 const MAX_LEARNED: usize = 1024;
+const MAX_LEARNED_BYTES: usize = 8 << 20;
 const ATTESTATION_FILE_LIMIT: u64 = 1 << 16;
 
 #[derive(Debug)]
@@ -18,6 +19,7 @@ pub(super) struct Materials {
     /// The configuration, and the input's certificates and attestations so far.
     known: TrustStore,
     learned: usize,
+    learned_bytes: usize,
     require: Protection,
 }
 
@@ -26,6 +28,7 @@ impl Materials {
         Self {
             known: trust,
             learned: 0,
+            learned_bytes: 0,
             require,
         }
     }
@@ -38,10 +41,15 @@ impl Materials {
         receiver: &mut Receiver,
     ) -> Record {
         let certificate = Certificate::decode(bytes).ok();
-        let attestation = match certificate {
-            Some(_) => attestation_beside(&place.file),
-            None => Attestation::decode(bytes).ok(),
-        };
+        let beside = certificate
+            .as_ref()
+            .and_then(|_| attestation_beside(&place.file));
+        // Passing over a newer format in silence would understate the certificate's protection.
+        let too_new = beside
+            .as_ref()
+            .and_then(|it| it.as_ref().err().copied())
+            .filter(DecodeError::is_unsupported);
+        let attestation = beside.unwrap_or_else(|| Attestation::decode(bytes)).ok();
         let keyless_root = attestation
             .as_ref()
             .and_then(|it| self.keyless_root(it.claims().subject));
@@ -55,6 +63,9 @@ impl Materials {
             (finding.material, keyless_root, &finding.result)
         {
             finding.result = Err(Rejection::Unattested(root));
+        }
+        if let (Some(error), Ok(_)) = (too_new, &finding.result) {
+            finding.result = Err(error.into());
         }
         let message = Ieee1609Dot2Data::decode(bytes).ok();
         let header = message
@@ -86,10 +97,13 @@ impl Materials {
         attestation: Option<Attestation>,
         receiver: &mut Receiver,
     ) -> Option<Gap> {
-        if self.learned == MAX_LEARNED || (certificate.is_none() && attestation.is_none()) {
+        let len = certificate.as_ref().map_or(0, |it| it.as_bytes().len())
+            + attestation.as_ref().map_or(0, |it| it.as_bytes().len());
+        if len == 0 || self.learned == MAX_LEARNED || self.learned_bytes + len > MAX_LEARNED_BYTES {
             return None;
         }
         self.learned += 1;
+        self.learned_bytes += len;
         if let Some(certificate) = certificate {
             self.known.learn(certificate);
         }
@@ -127,12 +141,12 @@ impl Materials {
 }
 
 /// `pki ticket` writes `0.att` beside `0.oer`.
-fn attestation_beside(certificate: &Path) -> Option<Attestation> {
+fn attestation_beside(certificate: &Path) -> Option<Result<Attestation, DecodeError>> {
     let path = certificate.with_extension("att");
     let bytes = path
         .is_file()
         .then(|| postroad_files::read_bytes(&path, ATTESTATION_FILE_LIMIT))?;
-    Attestation::decode(&bytes.ok()?).ok()
+    Some(Attestation::decode(&bytes.ok()?))
 }
 
 fn kind(material: Material, bytes: &[u8], psid: Option<Psid>) -> Kind {
