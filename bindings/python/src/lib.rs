@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use super::PostroadError;
     #[pymodule_export]
-    use super::pki::{create_pki, issue_tickets, pki_suite};
+    use super::pki::{create_pki, issue_tickets, pki_suite, revoke};
     #[pymodule_export]
     use super::station::{Receiver, Sender};
     #[pymodule_export]

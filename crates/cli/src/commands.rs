@@ -15,6 +15,8 @@ mod inspect;
 mod migrate;
 #[cfg(feature = "pki")]
 mod pki;
+#[cfg(any(feature = "audit", feature = "pki"))]
+mod sender_flags;
 #[cfg(feature = "pki")]
 mod sign;
 #[cfg(feature = "sim")]
