@@ -7,10 +7,10 @@ use postroad_files::OutputSet;
 use postroad_model::device::Device;
 use postroad_sim::Control;
 use postroad_sim::scenario_file::{ScenarioFile, overlay};
-use postroad_sim::sweep::{self, Plan, Store, json};
+use postroad_sim::sweep::{self, LocalRuns, Plan, Store, json};
 use pyo3::prelude::*;
 
-use crate::{Failure, error, interruptibly};
+use crate::{error, interruptibly};
 
 #[pyfunction]
 pub fn simulate(
@@ -28,16 +28,11 @@ pub fn simulate(
         let mut control = Control::default();
         control.cancel = Some(cancel);
         let results = postroad_sim::simulate(&scenario, control)?;
-        let document = serde_json::to_string_pretty(&results)?;
-        if let Some(files) = files {
-            use postroad_report::simulate::{html, tidy_table};
-            write_report(
-                files,
-                html(&results),
-                &document,
-                tidy_table(&results).to_csv(),
-            )?;
-        }
+        let Some(mut files) = files else {
+            return Ok(serde_json::to_string(&results)?);
+        };
+        let document = postroad_report::simulate::add_files(&results, &mut files)?;
+        files.commit()?;
         Ok(document)
     })
 }
@@ -95,13 +90,8 @@ pub fn run_cells(
 ) -> PyResult<()> {
     interruptibly(py, |cancel| {
         let (plan, store): (Plan, _) = (serde_json::from_str(plan)?, Store::new(store));
-        Ok(sweep::run_locally(
-            &store.pending(&plan)?,
-            &store,
-            threads,
-            Some(cancel),
-            &|_| {},
-        )?)
+        let pending = store.pending(&plan)?;
+        Ok(LocalRuns::new(&pending, threads, Some(cancel))?.run(&store, &|_| {})?)
     })
 }
 
@@ -114,27 +104,10 @@ pub fn save_run(py: Python<'_>, finished: &str, store: PathBuf) -> PyResult<()> 
 #[pyfunction]
 pub fn collect_sweep(py: Python<'_>, plan: &str, store: PathBuf, out: PathBuf) -> PyResult<String> {
     interruptibly(py, |_| {
-        use postroad_report::sweep::{html, tidy_table};
         let collected = sweep::collect(&serde_json::from_str(plan)?, &Store::new(store))?;
-        let document = serde_json::to_string_pretty(&collected)?;
-        write_report(
-            OutputSet::replacing(out)?,
-            html(&collected),
-            &document,
-            tidy_table(&collected).to_csv(),
-        )?;
+        let mut files = OutputSet::replacing(out)?;
+        let document = postroad_report::sweep::add_files(&collected, &mut files)?;
+        files.commit()?;
         Ok(document)
     })
-}
-
-fn write_report(
-    mut files: OutputSet,
-    html: String,
-    json: &str,
-    csv: String,
-) -> Result<(), Failure> {
-    files.add("report.html", html)?;
-    files.add("results.json", json)?;
-    files.add("results.csv", csv)?;
-    Ok(files.commit()?)
 }

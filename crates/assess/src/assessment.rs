@@ -14,6 +14,8 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Assessment {
+    /// The version of this document and of the tables that are made from it.
+    pub format: u32,
     pub results: Vec<Finding>,
     pub sizes: Basis,
     pub baseline: Baseline,
@@ -104,6 +106,7 @@ pub fn assess(
     };
     let results: Vec<_> = chosen().map(find).collect();
     Ok(Assessment {
+        format: 1,
         notes: notes(&results),
         results,
         sizes: basis,

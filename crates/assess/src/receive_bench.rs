@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use postroad_model::memory::{Allowance, Shortage};
 use postroad_station::{
     Backend, Event, Policy, Protection, Receiver, Reception, SendError, Split, Suite,
 };
@@ -16,7 +17,7 @@ use crate::bench::Clock;
 use crate::verify_bench::{Conditions, median};
 use traffic::Traffic;
 
-/// All frames are made first, and held in memory.
+/// All frames are made first, and held in memory. This bound holds where the system tells of none.
 const MAX_TRAFFIC_MIB: u64 = 2048;
 
 /// What to time.
@@ -118,6 +119,8 @@ pub enum Error {
         "the frames would take about {0} MiB of memory, and the limit is {MAX_TRAFFIC_MIB}: ask for fewer senders, messages or suites"
     )]
     TooMuchTraffic(u64),
+    #[error("the benchmark {0}; ask for fewer senders, messages or suites")]
+    Memory(#[from] Shortage),
     #[error(transparent)]
     Pki(#[from] postroad_pki::Error),
     #[error(transparent)]
@@ -151,6 +154,7 @@ pub fn run(
     if mebibytes > MAX_TRAFFIC_MIB {
         return Err(Error::TooMuchTraffic(mebibytes));
     }
+    Allowance::of_this_process().admit(mebibytes << 20)?;
     let step = |stage, suite, steps| {
         progress(stage, suite, steps);
         if cancel.load(Ordering::Relaxed) {
@@ -179,6 +183,7 @@ pub fn run(
                     ThreadedExecutor::new(threads, backend)?,
                     plan.batches,
                     clock,
+                    cancel,
                 ));
                 step(Stage::Receiving, traffic.suite, plan.messages_per_suite())?;
             }
@@ -223,11 +228,16 @@ fn receive(
     mut executor: ThreadedExecutor,
     batches: bool,
     clock: Option<Clock>,
+    cancel: &AtomicBool,
 ) -> Pass {
     let mut receiver = Receiver::new(traffic.trust.clone(), Policy::default());
     let (mut pass, best) = (Pass::default(), traffic.suite.protection());
     let mut work = || {
-        for (tag, (now, frame)) in (0..).zip(&traffic.frames) {
+        let frames = traffic
+            .frames
+            .iter()
+            .take_while(|_| !cancel.load(Ordering::Relaxed));
+        for (tag, (now, frame)) in (0..).zip(frames) {
             receiver.receive(frame, Reception::tagged(tag), *now);
             if batches {
                 executor.step(&mut receiver, *now);

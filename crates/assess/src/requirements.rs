@@ -4,9 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use postroad_files::{
-    DOCUMENT_LIMIT, FileError, line_of_toml_key, parse_versioned_toml, read_text,
-};
+use postroad_files::{FileError, line_of_toml_key, parse_versioned_toml, read_text};
 use postroad_model::airtime::OfdmMode;
 use postroad_station::SenderConfig;
 use serde::{Deserialize, Serialize};
@@ -14,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::ArrivalRates;
 
 const FORMAT: u32 = 1;
+/// Parsed, TOML takes up to some hundred times its size.
+const LARGEST_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -62,7 +62,7 @@ pub struct Traffic {
     pub messages_per_s: f64,
     pub tickets_per_s: f64,
     pub payload_bytes: usize,
-    pub rate_mbit_per_s: f64,
+    pub rate_mbps: f64,
     pub duty_cycle_percent: f64,
     pub frames_per_s: f64,
 }
@@ -100,7 +100,7 @@ impl Requirements {
     }
 
     fn read(path: &Path) -> Result<Self, FileError> {
-        let text = read_text(path, DOCUMENT_LIMIT).map_err(|error| match error.io_kind {
+        let text = read_text(path, LARGEST_FILE_BYTES).map_err(|error| match error.io_kind {
             Some(std::io::ErrorKind::NotFound) => FileError::new(
                 path,
                 "no such file or built-in requirements; choose lonc or wave, or start a file with \
@@ -205,11 +205,11 @@ impl Requirements {
 
 impl Traffic {
     pub(crate) fn radio(&self) -> Result<OfdmMode, BadRequirement> {
-        OfdmMode::ieee80211p(self.rate_mbit_per_s).ok_or_else(|| BadRequirement {
-            key: "traffic.rate_mbit_per_s",
+        OfdmMode::ieee80211p(self.rate_mbps).ok_or_else(|| BadRequirement {
+            key: "traffic.rate_mbps",
             problem: format!(
                 "802.11p has 3, 4.5, 6, 9, 12, 18, 24 and 27, not {}",
-                self.rate_mbit_per_s
+                self.rate_mbps
             ),
         })
     }
@@ -274,7 +274,7 @@ impl Default for Traffic {
             messages_per_s: 10.0,
             tickets_per_s: 1.0,
             payload_bytes: 160,
-            rate_mbit_per_s: 6.0,
+            rate_mbps: 6.0,
             duty_cycle_percent: 3.0,
             frames_per_s: 40.0,
         }

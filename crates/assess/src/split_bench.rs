@@ -48,7 +48,8 @@ pub struct Plan {
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub senders: usize,
-    pub messages: usize,
+    /// After its first.
+    pub messages_per_sender: usize,
     pub threads: usize,
     pub split: &'static str,
     pub results: Vec<Row>,
@@ -60,7 +61,7 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
     pub algorithm: &'static str,
-    pub frame_limit: usize,
+    pub frame_limit_bytes: usize,
     pub key_generation_ms: f64,
     /// Key generation, then the first message: sent with its ticket, and verified with its chain.
     pub first_contact: Cost,
@@ -94,7 +95,9 @@ pub enum Error {
     Issue(#[from] postroad_pki::Error),
     #[error(transparent)]
     Send(#[from] SendError),
-    #[error("interrupted")]
+    #[error("cannot start a thread: {0}")]
+    Thread(#[from] std::io::Error),
+    #[error("stopped on request")]
     Cancelled,
 }
 
@@ -106,7 +109,7 @@ pub fn run(
 ) -> Result<Report, Error> {
     let mut results = Vec::new();
     for &algorithm in &plan.algorithms {
-        let fleet = Fleet::new(algorithm, plan.senders.get())?;
+        let fleet = Fleet::new(algorithm, plan.senders.get(), cancel)?;
         for &limit in &plan.frame_limits {
             progress(algorithm, limit);
             results.push(fleet.measure(plan, limit, cancel)?);
@@ -117,7 +120,7 @@ pub fn run(
     }
     Ok(Report {
         senders: plan.senders.get(),
-        messages: plan.messages.get(),
+        messages_per_sender: plan.messages.get(),
         threads: plan.threads.get(),
         split: plan.split.name(),
         published: published(),
@@ -153,7 +156,7 @@ mod tests {
             report
                 .results
                 .iter()
-                .filter(move |row| row.frame_limit == limit)
+                .filter(move |row| row.frame_limit_bytes == limit)
                 .map(|row| row.steady.frames)
         };
         assert_eq!(

@@ -56,8 +56,8 @@ pub struct Report {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Conditions {
-    /// The tuned back end's instruction set.
-    pub path: &'static str,
+    /// Of the tuned back end.
+    pub instruction_set: &'static str,
     pub clock: &'static str,
     /// Such a build says nothing about speed.
     pub debug_build: bool,
@@ -66,7 +66,7 @@ pub struct Conditions {
 impl Conditions {
     pub(crate) fn new(clock: &'static str) -> Self {
         Self {
-            path: Path::fastest().name(),
+            instruction_set: Path::fastest().name(),
             clock,
             debug_build: cfg!(debug_assertions),
         }

@@ -57,7 +57,7 @@ pub fn files(assessment: &Assessment) -> Vec<(&'static str, String)> {
         ("report.html", document.to_html()),
         ("report.md", document.to_markdown()),
     ];
-    files.extend(tables.map(|(name, table)| (name, table.to_csv())));
+    files.extend(tables.map(|(name, table)| (name, table.into_versioned_csv(assessment.format))));
     files
 }
 

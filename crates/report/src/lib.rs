@@ -4,6 +4,8 @@
 
 mod cell;
 mod chart;
+#[cfg(feature = "sim")]
+mod folder;
 mod html;
 pub mod number;
 mod page;

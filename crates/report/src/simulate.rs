@@ -4,6 +4,7 @@ mod answer;
 mod capacity;
 mod channel;
 mod delivery;
+mod folder;
 mod forgery;
 mod latency;
 mod protection;
@@ -16,15 +17,16 @@ use postroad_sim::{Results, SuiteResult};
 
 pub use answer::{Answer, Verdict, answers};
 pub use capacity::capacity_table;
+pub use folder::{add_files, check_trust_folder};
 pub use forgery::forgery_table;
 pub use setup::{describe, notes};
 pub(crate) use summary::flat_table;
-pub use summary::{summary_table, tidy_table};
+pub use summary::summary_table;
 
 use crate::Page;
 
 /// The whole report as one HTML file.
-pub fn html(results: &Results) -> String {
+fn html(results: &Results) -> String {
     let mut page = Page::new(setup::title(results), describe(results));
     page.style(include_str!("simulate/simulate.css"));
     answer::write(&mut page, results);

@@ -111,12 +111,16 @@ pub fn receive_notes(report: &receive_bench::Report) -> Vec<String> {
 }
 
 fn conditions(conditions: &Conditions, rounds: usize) -> impl Iterator<Item = String> {
-    let Conditions { path, clock, .. } = conditions;
+    let Conditions {
+        instruction_set,
+        clock,
+        ..
+    } = conditions;
     let debug = conditions.debug_build.then(|| {
         "This is a debug build, so the figures mean nothing: build with --release.".to_owned()
     });
     [format!(
-        "Tuned path: {path}. Timed by {clock}. Rounds: {rounds}, of which the median is shown."
+        "Instruction set: {instruction_set}. Timed by {clock}. Rounds: {rounds}, of which the median is shown."
     )]
     .into_iter()
     .chain(debug)

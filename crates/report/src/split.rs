@@ -18,6 +18,23 @@ pub struct Contact {
     pub p95_s: Option<f64>,
 }
 
+#[cfg(feature = "sim")]
+impl Contact {
+    /// From a simulation on a built-in layout.
+    pub fn of(results: &postroad_sim::Results) -> Option<Self> {
+        let (scenario, contacts) = (&results.scenario, &results.results.first()?.contacts);
+        Some(Self {
+            scenario: scenario.road.layout.name(),
+            range_m: scenario.measure.delivery_range_m,
+            simulated_s: scenario.duration,
+            contacts: contacts.count,
+            cut_off: contacts.cut_off,
+            p50_s: contacts.duration_s.p50,
+            p95_s: contacts.duration_s.p95,
+        })
+    }
+}
+
 /// Each table with its title.
 pub fn tables(report: &Report, contacts: &[Contact]) -> Vec<(&'static str, Table)> {
     let tables = [
@@ -46,7 +63,7 @@ pub fn method(report: &Report) -> String {
         "{} senders, {} messages each after the first, one receiver, {} split, blocks in random order. First contact is \
          key generation, a message with its ticket, and verifying both. Times are processor time; airtime is that of \
          802.11p at 6 Mbit/s. Contacts are at ten messages a second.",
-        report.senders, report.messages, report.split
+        report.senders, report.messages_per_sender, report.split
     )
 }
 
@@ -67,7 +84,7 @@ pub fn page(report: &Report, contacts: &[Contact]) -> String {
     for row in report
         .results
         .iter()
-        .filter(|row| row.frame_limit == WAVE_LIMIT)
+        .filter(|row| row.frame_limit_bytes == WAVE_LIMIT)
     {
         let [first, later] =
             [row.first_contact, row.steady].map(|cost| cost.processor_ms() + cost.airtime_ms);
@@ -97,7 +114,7 @@ fn measured(report: &Report) -> Table {
     for row in &report.results {
         table.row([
             row.algorithm.into(),
-            row.frame_limit.into(),
+            row.frame_limit_bytes.into(),
             Cell::number(row.first_contact.processor_ms(), 3),
             Cell::number(row.steady.frames, 0),
             Cell::number(row.steady.send_ms, 3),
@@ -130,7 +147,7 @@ fn beside_published(report: &Report) -> Table {
         let ours = |limit, value: fn(&Row) -> f64| {
             Cell::from(
                 rows.clone()
-                    .find(|row| row.frame_limit == limit)
+                    .find(|row| row.frame_limit_bytes == limit)
                     .map(|row| Cell::number(value(row), 3)),
             )
         };

@@ -1,7 +1,9 @@
 //! A sweep's table, and its figures against the axis that matters most.
 
+use postroad_files::{FileError, OutputSet};
 use postroad_sim::sweep::{Collected, Row, plain};
 
+use crate::folder::add_report;
 use crate::simulate::flat_table;
 use crate::{Axis, BarChart, Cell, LineChart, Page, Series, Table, number};
 
@@ -48,9 +50,15 @@ const FIGURES: [Figure; 6] = [
     figure("capacity_vehicles", "Most\nvehicles", "Capacity", false),
 ];
 
-/// A row per run, with every figure.
-pub fn tidy_table(sweep: &Collected) -> Table {
-    flat_table(&sweep.results)
+/// Adds the report, and a row per run with every figure. Returns the text of `results.json`.
+pub fn add_files(sweep: &Collected, files: &mut OutputSet) -> Result<String, FileError> {
+    add_report(
+        files,
+        html(sweep),
+        flat_table(&sweep.results),
+        sweep,
+        sweep.format,
+    )
 }
 
 /// The main figures, as means over seeds.
@@ -76,7 +84,7 @@ pub fn summary_table(sweep: &Collected) -> Table {
 }
 
 /// The whole report as one HTML file.
-pub fn html(sweep: &Collected) -> String {
+fn html(sweep: &Collected) -> String {
     let rows: Vec<&Row> = sweep.results.iter().collect();
     let values = |axis: &str| groups(&rows, &[axis]).len();
     let sizes = sweep

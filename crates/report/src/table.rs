@@ -117,6 +117,16 @@ impl Table {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
+    /// CSV for keeping, with the version of its columns in a last one, `format`.
+    pub fn into_versioned_csv(mut self, format: u32) -> String {
+        self.headings.push("format".to_owned());
+        for row in &mut self.rows {
+            row.reserve_exact(1);
+            row.push(format.into());
+        }
+        self.to_csv()
+    }
+
     pub fn to_markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let rule = |numeric| String::from(if numeric { "---:" } else { "---" });

@@ -15,6 +15,10 @@ use crate::scenario::{Level, Scenario};
 use crate::time::{self, Agenda, Nanos};
 use crate::world::{TICK, World};
 
+/// The most memory that a message keeps, and a frame at one receiver, beside their own bytes.
+const MESSAGE_BYTES: usize = 64 << 10;
+const RECEPTION_BYTES: usize = 2 << 10;
+
 /// What one run is made of.
 pub(crate) struct Setup<'a> {
     pub scenario: &'a Scenario,
@@ -26,10 +30,13 @@ pub(crate) struct Setup<'a> {
     pub records_playback: bool,
 }
 
-/// The caller's view of a run. An error from either method ends it.
+/// The caller's view of a run. An error from any method ends it.
 pub(crate) trait Observer {
     /// Called before each message, with the share of the run that is done.
     fn advance(&mut self, done: f64) -> Result<(), Error>;
+
+    /// Called before each step that may keep memory, with about the most that it will keep.
+    fn allow(&mut self, bytes: usize) -> Result<(), Error>;
 
     /// Called for each frame that has been sent.
     fn capture(&mut self, time: Nanos, packet: &Packet) -> Result<(), Error>;
@@ -163,6 +170,7 @@ impl Engine<'_> {
             return Ok(());
         }
         self.observer.advance(now as f64 / self.end as f64)?;
+        self.observer.allow(MESSAGE_BYTES)?;
         let is_free = self.fleet.prepare(vehicle, now)?;
         let message = self
             .ledger
@@ -181,6 +189,8 @@ impl Engine<'_> {
         let outbound = self.fleet.compose(vehicle, message, now, &self.world)?;
         self.ledger.compose(message, &outbound);
         let packets = outbound.packets;
+        self.observer
+            .allow(packets.iter().map(|packet| packet.bytes.len()).sum())?;
         let airtime = packets
             .iter()
             .map(|packet| self.technology.airtime(packet.bytes_on_air));
@@ -261,6 +271,9 @@ impl Engine<'_> {
     ) -> Result<(), Error> {
         let packet = &self.underway[&frame.message].packets[frame.index];
         self.observer.capture(now, packet)?;
+        let decoded = receptions.iter().filter(|(_, outcome)| outcome.is_ok());
+        self.observer
+            .allow(decoded.count() * (RECEPTION_BYTES + packet.bytes.len()))?;
         for (receiver, mut outcome) in receptions {
             if outcome.is_ok() && self.loss > 0.0 && self.loss_random.unit() < self.loss {
                 outcome = Err(Cause::RandomLoss);

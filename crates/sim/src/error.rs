@@ -1,5 +1,7 @@
 //! Why a simulation gave no results.
 
+use postroad_model::memory::Shortage;
+
 use crate::mobility::MobilityError;
 use crate::scenario::SettingError;
 
@@ -19,6 +21,11 @@ pub enum Error {
     /// Keys, certificates or a message could not be made.
     #[error("{suite}: {cause}")]
     Stack { suite: String, cause: String },
+    #[error("the simulation {shortage}; {mend}")]
+    Memory {
+        shortage: Shortage,
+        mend: &'static str,
+    },
     #[error("the simulation was cancelled")]
     Cancelled,
 }

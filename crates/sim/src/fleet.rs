@@ -16,6 +16,7 @@ pub use framing::Map;
 pub(crate) use framing::{FrameLimit, calendar_time};
 pub(crate) use raw::RawFleet;
 pub(crate) use secured::SecuredFleet;
+pub(crate) use shared_checks::PREPARED_KEY_BYTES;
 
 use crate::error::Error;
 use crate::results::{ByteShares, Cause, Role};

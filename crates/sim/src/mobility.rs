@@ -1,5 +1,6 @@
 //! Where the vehicles are: built-in layouts and recorded traces.
 
+mod bounds;
 mod coordinates;
 mod fcd;
 mod layouts;
@@ -11,10 +12,13 @@ mod trace;
 mod v2verifier;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use postroad_files::FileError;
 use serde::{Deserialize, Serialize};
 
+use crate::control::is_set;
+use crate::error::Error;
 use crate::scenario::Scenario;
 use recording::Recording;
 pub(crate) use trace::tables_in;
@@ -84,9 +88,39 @@ pub struct MobilityError(#[from] pub FileError);
 impl Source {
     /// Reads `scenario.trace`, if there is one.
     pub fn load(scenario: &Scenario) -> Result<Self, MobilityError> {
+        Self::read(scenario, None)
+    }
+
+    /// The same, but it stops soon after `cancel` is set.
+    pub(crate) fn load_unless(
+        scenario: &Scenario,
+        cancel: Option<&AtomicBool>,
+    ) -> Result<Self, Error> {
+        let source = Self::read(scenario, cancel);
+        match is_set(cancel) {
+            true => Err(Error::Cancelled),
+            false => Ok(source?),
+        }
+    }
+
+    /// Whether both scenarios keep the same part of the same trace, or neither has one.
+    pub(crate) fn is_same(one: &Scenario, other: &Scenario) -> bool {
+        let part =
+            |scenario: &Scenario| (scenario.vehicles, scenario.warm_up_s() + scenario.duration);
+        one.trace == other.trace && part(one) == part(other) && one.road == other.road
+    }
+
+    /// The memory that a trace takes.
+    pub(crate) fn bytes(&self) -> usize {
+        self.recording
+            .as_ref()
+            .map_or(0, |recording| recording.bytes())
+    }
+
+    fn read(scenario: &Scenario, cancel: Option<&AtomicBool>) -> Result<Self, MobilityError> {
         let mut notes = Vec::new();
         let recording = match &scenario.trace {
-            Some(path) => Some(Arc::new(trace::read(path, scenario, &mut notes)?)),
+            Some(path) => Some(Arc::new(trace::read(path, scenario, cancel, &mut notes)?)),
             None => None,
         };
         Ok(Self { recording, notes })

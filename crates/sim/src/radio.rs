@@ -114,6 +114,27 @@ pub(crate) fn open<'a>(
     (medium, congestion)
 }
 
+/// About how far a frame is decoded on a quiet channel, and how far it interferes.
+pub(crate) fn reach_m(scenario: &Scenario) -> [f64; 2] {
+    let (channel, wifi) = (&scenario.channel, &scenario.wifi);
+    if channel.ideal {
+        return [f64::INFINITY; 2];
+    }
+    let weakest_dbm = match scenario.radio.is_sidelink() {
+        true => scenario
+            .sidelink
+            .sensing_threshold_dbm
+            .max(channel.noise_dbm),
+        false => wifi.lock_dbm.max(channel.noise_dbm + wifi.lock_sinr_db),
+    };
+    let propagation = propagation::Propagation::new(scenario, scenario.seed);
+    [
+        weakest_dbm.max(channel.ignore_below_dbm),
+        channel.ignore_below_dbm,
+    ]
+    .map(|dbm| propagation.reach_m(dbm))
+}
+
 /// Decibels as a ratio, or dBm as milliwatts.
 fn linear(decibels: f64) -> f64 {
     10f64.powf(decibels / 10.0)

@@ -1,7 +1,7 @@
 //! The seeded generator behind every simulated chance. It is not for keys.
 //!
 //! It is our own few lines (SplitMix64) so that a published seed gives the same results whatever a
-//! library changes, and so that a stream for any (frame, receiver) costs one addition.
+//! library changes.
 
 const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -20,14 +20,6 @@ impl Random {
         Self { state }
     }
 
-    /// An independent stream, such as one vehicle's.
-    #[inline]
-    pub fn fork(&self, index: u64) -> Self {
-        Self {
-            state: mix(self.state ^ mix(index.wrapping_add(GOLDEN_GAMMA))),
-        }
-    }
-
     #[inline]
     pub fn next_u64(&mut self) -> u64 {
         self.state = self.state.wrapping_add(GOLDEN_GAMMA);
@@ -38,11 +30,6 @@ impl Random {
     #[inline]
     pub fn unit(&mut self) -> f64 {
         (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
-    }
-
-    /// Uniform in [low, high).
-    pub fn between(&mut self, low: f64, high: f64) -> f64 {
-        low + (high - low) * self.unit()
     }
 
     /// Uniform in 0..count; 0 if `count` is 0.

@@ -47,10 +47,12 @@ pub struct SuiteResult {
     pub duration_s: f64,
     /// The most that this suite can give; `None` for raw frames, which count as `classical`.
     pub best_protection: Option<Level>,
-    /// Honest messages that applications wanted sent, `messages_skipped` included.
+    /// Honest messages that applications wanted sent, `messages_skipped` and `messages_unsigned` included.
     pub messages_sent: u64,
     /// Those that congestion control kept off the air.
     pub messages_skipped: u64,
+    /// Those whose sender was still signing the one before.
+    pub messages_unsigned: u64,
     /// With `bytes_sent` and `airtime_s`, all that was on the air, forgers' frames included.
     pub frames_sent: u64,
     /// On the air, link and network headers included: the sum of `bytes`.

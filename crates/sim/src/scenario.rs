@@ -147,6 +147,18 @@ impl Scenario {
         scenario
     }
 
+    /// For measuring how long contacts last on a layout: cheap frames, for long enough that few are cut off.
+    pub fn for_contacts(layout: Layout) -> Self {
+        Self {
+            duration: 300.0,
+            raw_frames: Some(RawFrames {
+                count: 1,
+                bytes: 100,
+            }),
+            ..Self::for_layout(layout)
+        }
+    }
+
     /// The number of vehicles on a built-in layout.
     pub fn vehicle_count(&self) -> usize {
         self.vehicles.unwrap_or(50)
@@ -161,6 +173,11 @@ impl Scenario {
                 (true, false) => 0.3,
                 (true, true) => 2.0,
             })
+    }
+
+    /// Raw frames have no signatures to forge.
+    pub(crate) fn has_forgers(&self) -> bool {
+        self.forgers.share > 0.0 && self.raw_frames.is_none()
     }
 
     /// Whether this is the set-up of the ns-3 reference.

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use postroad_files::{
-    DOCUMENT_LIMIT, FileError, line_of_toml_key, parse_toml, parse_versioned_toml, read_text,
-};
+use postroad_files::{FileError, line_of_toml_key, parse_toml, parse_versioned_toml, read_text};
+use postroad_model::device::Device;
 use serde_json::Value;
 
 use crate::scenario::{Scenario, SettingError};
+
+/// Of a scenario or a sweep. Parsed, TOML takes up to some hundred times its size.
+pub(crate) const LARGEST_FILE_BYTES: u64 = 1 << 20;
 
 macro_rules! built_in {
     ($($name:literal),+) => {
@@ -16,7 +18,7 @@ macro_rules! built_in {
 }
 
 /// The name and text of each built-in scenario.
-pub const BUILT_IN: &[(&str, &str)] = built_in!(
+pub(crate) const BUILT_IN: &[(&str, &str)] = built_in!(
     "highway",
     "junction",
     "platoon",
@@ -52,11 +54,11 @@ impl ScenarioFile {
             );
             return Err(FileError::new(path, problem));
         }
-        Self::parse(path, &read_text(path, DOCUMENT_LIMIT)?)
+        Self::parse(path, &read_text(path, LARGEST_FILE_BYTES)?)
     }
 
     /// Parses and checks `text`. Files that it names are looked for beside `path`.
-    pub fn parse(path: &Path, text: &str) -> Result<Self, FileError> {
+    fn parse(path: &Path, text: &str) -> Result<Self, FileError> {
         // This reading finds faults with their lines; the next finds which keys are there at all.
         let stated: Scenario = parse_versioned_toml(path, text, Scenario::FORMAT)?;
         let mut file = Self {
@@ -66,7 +68,7 @@ impl ScenarioFile {
         };
         // JSON has no `nan` or `inf`, so these must be caught before the settings pass through it.
         file.scenario
-            .validate()
+            .validate_ranges()
             .map_err(|error| file.locate(&error))?;
         let settings: Value = parse_toml(path, text)?;
         if settings
@@ -111,6 +113,10 @@ impl ScenarioFile {
 pub fn with_setting(scenario: &Scenario, key: &str, value: Value) -> Result<Scenario, String> {
     if value.is_null() {
         return Err(format!("{key}: this is not a finite number"));
+    }
+    // Values are written and dropped recursively, so a key of thousands of parts would overflow the stack.
+    if let Some((end, _)) = key.match_indices('.').nth(1) {
+        return Err(format!("{}: this has no settings below it", &key[..end]));
     }
     let nest = |value, part: &str| {
         Value::Object(
@@ -157,14 +163,15 @@ pub(crate) fn resolve_paths(scenario: &mut Scenario, folder: &Path) {
         *trace = folder.join(&*trace);
     }
     if let Some(device) = &mut scenario.device
-        && !is_bare_name(Path::new(device))
+        && !Device::is_built_in(device)
+        && device != "-"
     {
         *device = folder.join(&*device).to_string_lossy().into_owned();
     }
 }
 
 /// Whether this reads as the name of something built in, rather than as a path.
-pub(crate) fn is_bare_name(path: &Path) -> bool {
+fn is_bare_name(path: &Path) -> bool {
     path.components().count() == 1 && path.extension().is_none() && path != Path::new("-")
 }
 
@@ -210,6 +217,13 @@ mod tests {
         );
         assert_eq!(scenario.trace.as_deref(), Some(Path::new("studies/t.xml")));
         assert_eq!(scenario.device.as_deref(), Some("rpi4"));
+    }
+
+    #[test]
+    fn a_file_is_checked_with_the_defaults_of_its_own_layout() {
+        // The highway's congestion control would not allow so long a frame.
+        let scenario = parse("raw_frames = '1x4000'\nroad.layout = 'line'").unwrap();
+        assert_eq!(scenario.raw_frames.unwrap().bytes, 4000);
     }
 
     #[test]

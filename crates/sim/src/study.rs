@@ -1,7 +1,7 @@
 //! A whole simulation: every suite, run and policy, spread over the host's cores.
 
 mod capacity;
-mod estimate;
+
 mod notes;
 mod summary;
 mod workers;
@@ -10,14 +10,16 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use postroad_capture::PcapngWriter;
-
-pub use estimate::estimate_seconds;
+use postroad_model::device::Device;
+use postroad_model::memory::Allowance;
+use postroad_station::Suite;
 
 use self::workers::{Job, Workers};
 use crate::control::Control;
 use crate::engine::{self, Observer, Setup};
 use crate::error::Error;
-use crate::fleet::{Blueprint, Costs, FrameLimit, RawFleet, SecuredFleet};
+use crate::fleet::{Blueprint, Costs, DEFAULT_DEVICE, FrameLimit, RawFleet, SecuredFleet};
+use crate::forecast::Forecast;
 use crate::ledger::Tally;
 use crate::mobility::Source;
 use crate::radio::{self, Technology};
@@ -32,8 +34,7 @@ const BEFORE_SEARCH: f64 = 0.1;
 
 /// Runs a scenario under each of its suites.
 pub fn simulate(scenario: &Scenario, mut control: Control<'_>) -> Result<Results, Error> {
-    check(scenario)?;
-    let study = Study::new(scenario)?;
+    let study = Study::new(scenario, &control)?;
     let capture = control
         .pcap
         .take()
@@ -55,7 +56,7 @@ pub fn simulate(scenario: &Scenario, mut control: Control<'_>) -> Result<Results
     } else {
         1.0
     };
-    let tallies = workers.run(&jobs, 0.0..share)?;
+    let tallies = workers.run(&jobs, study.threads, 0.0..share)?;
     let mut results: Vec<_> = (study.loads.iter().zip(tallies.chunks(variants.len())))
         .map(|(load, tallies)| study.result(load, &variants, tallies))
         .collect();
@@ -89,12 +90,22 @@ pub fn simulate(scenario: &Scenario, mut control: Control<'_>) -> Result<Results
 /// Finds what [`simulate`] would refuse in the settings or the device profile, without running.
 pub fn check(scenario: &Scenario) -> Result<(), Error> {
     scenario.validate()?;
-    if scenario.raw_frames.is_none() {
-        for suite in scenario.parsed_suites()? {
-            Costs::new(scenario, suite)?;
-        }
+    costs(scenario).map(drop)
+}
+
+/// Reads the device's profile only once, since it may come from a pipe. Raw frames have no suites.
+fn costs(scenario: &Scenario) -> Result<Vec<(Suite, Costs)>, Error> {
+    if scenario.raw_frames.is_some() {
+        return Ok(Vec::new());
     }
-    Ok(())
+    let name = scenario.device.as_deref().unwrap_or(DEFAULT_DEVICE);
+    let device = Device::load(name).map_err(Error::Device)?;
+    let of_suite = |suite| Ok((suite, Costs::new(scenario, suite, &device)?));
+    scenario
+        .parsed_suites()?
+        .into_iter()
+        .map(of_suite)
+        .collect()
 }
 
 type Capture<'a> = Mutex<PcapngWriter<&'a mut (dyn Write + Send)>>;
@@ -106,6 +117,9 @@ struct Study<'a> {
     technology: Box<dyn Technology>,
     limit: FrameLimit,
     loads: Vec<Load>,
+    memory: Allowance,
+    /// As many as were asked for, and as memory has room for.
+    threads: usize,
 }
 
 /// What the vehicles send.
@@ -115,20 +129,12 @@ enum Load {
 }
 
 impl<'a> Study<'a> {
-    fn new(scenario: &'a Scenario) -> Result<Self, Error> {
+    fn new(scenario: &'a Scenario, control: &Control<'_>) -> Result<Self, Error> {
+        scenario.validate()?;
+        let costs = costs(scenario)?;
         let technology = radio::technology(scenario)?;
         let limit = FrameLimit::new(scenario, technology.framing())?;
-        let source = Source::load(scenario)?;
-        let loads = match scenario.raw_frames {
-            Some(frames) => vec![Load::Raw(frames)],
-            None => {
-                let blueprint = |suite| Blueprint::new(scenario, suite, limit);
-                let blueprints = scenario.parsed_suites()?.into_iter().map(blueprint);
-                blueprints
-                    .map(|built| Ok(Load::Secured(Box::new(built?))))
-                    .collect::<Result<_, Error>>()?
-            }
-        };
+        let source = Source::load_unless(scenario, control.cancel)?;
         let (start, end) =
             engine::measured_period(scenario, &*source.for_run(scenario, scenario.seed));
         if end <= start {
@@ -138,12 +144,29 @@ impl<'a> Study<'a> {
             );
             return Err(SettingError::new("trace", problem).into());
         }
+
+        let (memory, forecast) = (
+            Allowance::of_this_process(),
+            Forecast::new(scenario, &source),
+        );
+        let threads = forecast.threads(scenario.threads, &memory)?;
+        if let Some(tell) = control.forecast {
+            tell(forecast.seconds(threads));
+        }
+
+        let mut loads = Vec::from_iter(scenario.raw_frames.map(Load::Raw));
+        for (suite, costs) in costs {
+            let blueprint = Blueprint::new(scenario, suite, costs, limit)?;
+            loads.push(Load::Secured(Box::new(blueprint)));
+        }
         Ok(Self {
             scenario,
             source,
             technology,
             limit,
             loads,
+            memory,
+            threads,
         })
     }
 
@@ -240,7 +263,7 @@ impl Load {
 
 /// The scenario itself or, with forgers, one under each policy, which includes its own.
 fn policy_variants(scenario: &Scenario) -> Vec<Scenario> {
-    if scenario.forgers.share == 0.0 || scenario.raw_frames.is_some() {
+    if !scenario.has_forgers() {
         return vec![scenario.clone()];
     }
     let requiring = |&level: &Level| {

@@ -8,7 +8,7 @@
 //! 3. [`Store::save`] keeps the [`Finished`] run under a key made from its settings.
 //! 4. [`collect`] gives one tidy table.
 //!
-//! [`run_locally`] does steps 2 and 3 on this machine's cores.
+//! [`LocalRuns`] does steps 2 and 3 on this machine's cores.
 
 mod flat;
 mod grid;
@@ -24,13 +24,13 @@ use serde::{Deserialize, Serialize};
 
 pub use flat::{Row, flat_row};
 pub use grid::Sweep;
-pub use run::{run_cell, run_locally};
+pub use run::{LocalRuns, run_cell};
 pub use store::Store;
 
 use crate::{Scenario, SuiteResult};
 
 /// The version of sweep files, plans, kept runs and collected tables.
-pub const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 
 /// Every run of a sweep, in the order of its table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

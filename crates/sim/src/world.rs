@@ -155,7 +155,7 @@ pub(crate) mod tests {
     fn the_index_finds_what_a_full_search_finds() {
         let mut random = Random::new(1, "test");
         let places: Vec<_> = (0..300)
-            .map(|_| [(); 2].map(|()| random.between(-1500.0, 1500.0)))
+            .map(|_| [(); 2].map(|()| 3000.0 * random.unit() - 1500.0))
             .collect();
         let world = parked(&places);
         for (vehicle, [x, y]) in places.iter().enumerate() {

@@ -1,8 +1,9 @@
 //! The frames that a receiver hears from its neighbours when none is lost.
 
+use postroad_model::memory::Allowance;
 use postroad_pki::TestPki;
 use postroad_station::key::catalogue_entry;
-use postroad_station::{Outgoing, Sender, SenderConfig, Suite, TrustStore};
+use postroad_station::{Outgoing, Protection, Sender, SenderConfig, Suite, TrustStore};
 use postroad_wire::cam::Cam;
 use postroad_wire::geonet::{self, PositionVector};
 use postroad_wire::{Location, Psid, Time64};
@@ -38,6 +39,7 @@ impl Traffic {
 
         let count = plan.senders.get() as u64;
         let (mut senders, mut frames) = (Vec::new(), Vec::new());
+        let mut memory = Allowance::of_this_process();
         for number in 0..plan.messages_per_suite() {
             step()?;
             if number < count {
@@ -49,6 +51,12 @@ impl Traffic {
             );
             let payload = cam(station as u32, now);
             let sent = senders[station as usize].send(&Outgoing::new(Psid::CAM, &payload), now)?;
+            memory.take(sent.frames.iter().map(Vec::capacity).sum())?;
+            if frames.capacity() - frames.len() < sent.frames.len() {
+                let more = sent.frames.len() + frames.len() / 4;
+                memory.take(more * size_of::<(Time64, Vec<u8>)>())?;
+                frames.reserve_exact(more);
+            }
             frames.extend(sent.frames.into_iter().map(|frame| (now, frame)));
         }
         Ok(Self {
@@ -58,12 +66,13 @@ impl Traffic {
         })
     }
 
-    /// Roughly what a message's frames take in memory.
+    /// About the least that a message's frames take in memory.
     pub(super) fn bytes_per_message(suite: Suite) -> u64 {
         let signature = suite
             .algorithm()
+            .filter(|_| suite.protection() == Protection::PqMessage)
             .map_or(0, |algorithm| catalogue_entry(algorithm).signature_len());
-        (5 * BODY_BYTES + signature) as u64
+        (3 * BODY_BYTES + signature) as u64
     }
 }
 

@@ -47,7 +47,7 @@ pub(super) fn all(rows: &[Row]) -> Vec<BreakEven> {
         }
         let row = rows
             .iter()
-            .find(|row| row.algorithm == algorithm.name() && row.frame_limit == WAVE_LIMIT)?;
+            .find(|row| row.algorithm == algorithm.name() && row.frame_limit_bytes == WAVE_LIMIT)?;
         let total = |cost: Cost| {
             cost.processor_ms()
                 + if basis == Basis::Processor {

@@ -32,7 +32,7 @@ pub(super) struct Fleet {
 
 impl Fleet {
     /// Post-quantum signatures stand alone, as in the paper. Issuing tickets is not timed.
-    pub fn new(algorithm: Algorithm, senders: usize) -> Result<Self, Error> {
+    pub fn new(algorithm: Algorithm, senders: usize, cancel: &AtomicBool) -> Result<Self, Error> {
         let pki = TestPki::new(
             Suite::new(Mode::Pure, algorithm).unwrap_or(Suite::CLASSICAL),
             START,
@@ -41,6 +41,9 @@ impl Fleet {
         trust.add_all(pki.trust_files().iter().map(|(_, bytes)| &bytes[..]));
         let (clock, mut tickets, mut key_generation) = (Clock::best(), Vec::new(), Duration::ZERO);
         for _ in 0..senders {
+            if cancel.load(Ordering::Relaxed) {
+                return Err(Error::Cancelled);
+            }
             let (keys, time) = clock.time(|| Keys::generate(pki.ticket_keys));
             key_generation += time;
             tickets.push(
@@ -86,7 +89,7 @@ impl Fleet {
         )?;
         Ok(Row {
             algorithm: self.algorithm.name(),
-            frame_limit,
+            frame_limit_bytes: frame_limit,
             key_generation_ms: self.key_generation_ms,
             first_contact,
             steady,
@@ -173,22 +176,25 @@ fn sign_on_threads(
     rounds: u32,
     threads: usize,
     cancel: &AtomicBool,
-) -> Result<Duration, SendError> {
+) -> Result<Duration, Error> {
     let (started, share) = (Instant::now(), senders.len().div_ceil(threads));
     std::thread::scope(|scope| {
         let sign = |senders: &mut [Sender]| {
             let mut rounds = (0..rounds).take_while(|_| !cancel.load(Ordering::Relaxed));
             rounds.try_for_each(|round| sign_round(senders, round).map(drop))
         };
-        let workers: Vec<_> = senders
+        let spawn =
+            |senders| std::thread::Builder::new().spawn_scoped(scope, move || sign(senders));
+        let workers = senders
             .chunks_mut(share)
-            .map(|senders| scope.spawn(move || sign(senders)))
-            .collect();
-        workers.into_iter().try_for_each(|worker| {
+            .map(spawn)
+            .collect::<Result<Vec<_>, _>>()?;
+        for worker in workers {
             worker
                 .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        }
+        Ok::<_, Error>(())
     })?;
     Ok(started.elapsed())
 }

@@ -39,10 +39,7 @@ fn a_bad_file_names_the_line_and_the_field() {
         ("[speed]\nsign_ms = nan", "speed.sign_ms: NaN"),
         ("[speed]\nsign_ms = '5 ms'", "speed.sign_ms: invalid type"),
         ("[speed]\ncores = 0", "speed.cores"),
-        (
-            "[traffic]\nrate_mbit_per_s = 7",
-            "traffic.rate_mbit_per_s: 802.11p has",
-        ),
+        ("[traffic]\nrate_mbps = 7", "traffic.rate_mbps: 802.11p has"),
         ("[traffic]\ntickets_per_s = 11", "traffic.tickets_per_s"),
         ("[queue]\narrivals_per_s = '14:1'", "queue.arrivals_per_s"),
     ] {
@@ -53,4 +50,26 @@ fn a_bad_file_names_the_line_and_the_field() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn requirements_of_format_1_keep_every_value() {
+    let read = load(include_str!("../samples/requirements-1.toml")).unwrap();
+    let expected = serde_json::json!({
+        "format": 1, "name": "mine.toml", "nist_level": 1,
+        "size": {"frame_bytes": 1428, "payload_bytes": [160, 480, 1120], "kem_ticket_bytes": 160,
+                 "band_bytes": [750, 1400]},
+        "speed": {"sign_ms": 5.0, "verify_per_s": 1000.0, "verify_wanted_per_s": 2000.0, "kem_ms": 20.0,
+                  "cores": 1},
+        "traffic": {"messages_per_s": 10.0, "tickets_per_s": 1.0, "payload_bytes": 160, "rate_mbps": 6.0,
+                    "duty_cycle_percent": 3.0, "frames_per_s": 40.0},
+        "queue": {"arrivals_per_s": "1:14:1", "deadline_ms": 10.0},
+    });
+    assert_eq!(serde_json::to_value(read).unwrap(), expected);
+}
+
+#[test]
+fn newer_requirements_are_refused_by_their_version_whatever_their_layout() {
+    let error = load("size = 'large'\nenergy_mj = 3\nformat = 2").unwrap_err();
+    assert!(error.contains("format 2"), "{error}");
 }

@@ -19,10 +19,10 @@ use crate::{interrupt, output};
 pub struct Args {
     #[arg(long, value_name = "NAME|FILE", default_value = "rpi4", help = device_help())]
     device: PathBuf,
-    /// lonc (ITS-G5), wave (the same with 2000-byte frames), or a TOML file
+    /// What must be met: lonc (ITS-G5), wave (the same with 2000-byte frames), or a TOML file
     #[arg(long, value_name = "NAME|FILE", default_value = "lonc")]
     requirements: PathBuf,
-    /// encoded (Postroad's real bytes) or published (the arithmetic of Lonc's paper)
+    /// Where sizes come from: encoded (Postroad's real bytes) or published (the arithmetic of Lonc's paper)
     #[arg(long, value_name = "published|encoded", default_value = "encoded")]
     sizes: Basis,
     /// Judge only this algorithm; may be repeated

@@ -7,17 +7,13 @@ use std::sync::Once;
 
 use postroad_files::{AtomicFile, FileError, OutputSet, inert};
 use postroad_report::simulate as report;
-use postroad_sim::{
-    Control, Progress, Results, Scenario, estimate_seconds, scenario_file, simulate,
-};
+use postroad_sim::{Control, Results, Scenario, scenario_file, simulate};
 
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
 use settings::Settings;
 
 const PROGRESS_STEPS: u64 = 1000;
-/// Trust files that only some suites have. Left from another suite's run, they would confuse `verify`.
-const ATTESTATIONS: [&str; 2] = ["root.att", "authorisation.att"];
 
 /// Compare suites on a simulated road, and write a report
 ///
@@ -54,17 +50,17 @@ pub fn run(args: Args) -> Outcome {
     let chosen = args.settings.choose()?;
     let scenario = &chosen.scenario;
     if args.print_scenario {
+        postroad_sim::check(scenario).map_err(|error| chosen.explain(error))?;
         output::bytes(scenario_file::to_toml(scenario)?.as_bytes())?;
         return Ok(Status::Done);
     }
     interrupt::check()?;
     if let Some(pcap) = &args.pcap {
         check_capture(pcap, scenario)?;
-        check_trust_folder(&args.out)?;
+        report::check_trust_folder(&args.out)?;
     }
     let mut files = OutputSet::replacing(&args.out)?;
     let mut capture = args.pcap.as_ref().map(AtomicFile::create).transpose()?;
-    warn_if_slow(estimate_seconds(scenario));
 
     let results = watch(scenario, capture.as_mut()).map_err(|error| match (error, &args.pcap) {
         (postroad_sim::Error::Capture(error), Some(pcap)) => {
@@ -73,24 +69,9 @@ pub fn run(args: Args) -> Outcome {
         (other, _) => chosen.explain(other),
     })?;
 
-    let document = output::json_document(&results)?;
-    files.add("report.html", report::html(&results))?;
-    files.add("results.json", &document)?;
-    files.add("results.csv", report::tidy_table(&results).to_csv())?;
-    for (name, bytes) in &results.trust_files {
-        files.add(Path::new("trust").join(name), bytes)?;
-    }
+    let document = report::add_files(&results, &mut files)?;
     if let Some(capture) = capture {
         files.adopt(capture)?;
-        let is_stale = |name: &&str| {
-            results
-                .trust_files
-                .iter()
-                .all(|(written, _)| written != name)
-        };
-        for name in ATTESTATIONS.into_iter().filter(is_stale) {
-            files.retire(Path::new("trust").join(name));
-        }
     }
     files.commit()?;
 
@@ -124,31 +105,17 @@ fn check_capture(pcap: &Path, scenario: &Scenario) -> Result<(), Error> {
     }
 }
 
-/// A PKI's folder has a `trust` too, with the same names in it.
-fn check_trust_folder(out: &Path) -> Result<(), FileError> {
-    let trust = out.join("trust");
-    let is_used = trust
-        .read_dir()
-        .is_ok_and(|mut entries| entries.next().is_some());
-    match is_used && !out.join("results.json").exists() {
-        true => Err(FileError::new(
-            trust,
-            "this holds files that no simulation wrote; choose another --out",
-        )),
-        false => Ok(()),
-    }
-}
-
 /// Says so before a run that will take minutes.
 pub(super) fn warn_if_slow(seconds: f64) {
     let length = match seconds {
         ..60.0 => return,
         ..90.0 => "a minute".to_owned(),
         ..7200.0 => format!("{:.0} minutes", seconds / 60.0),
-        _ => format!("{:.0} hours", seconds / 3600.0),
+        ..172_800.0 => format!("{:.0} hours", seconds / 3600.0),
+        _ => format!("{:.0} days", seconds / 86_400.0),
     };
     output::note(format_args!(
-        "This will take about {length}, since every signature is really made. Fewer vehicles or a shorter duration are quicker."
+        "This will take about {length}. Fewer vehicles or a shorter duration are quicker."
     ));
 }
 
@@ -156,18 +123,20 @@ fn watch(
     scenario: &Scenario,
     capture: Option<&mut AtomicFile>,
 ) -> Result<Results, postroad_sim::Error> {
-    let bar = progress::bar(PROGRESS_STEPS, "making keys");
+    let bar = progress::bar(PROGRESS_STEPS, "preparing");
+    let warn = |seconds| bar.suspend(|| warn_if_slow(seconds));
     let started = Once::new();
-    let show = |progress: Progress| {
-        // The time spent on keys says nothing about the time that is left.
+    let show = |done: f64| {
+        // The time spent on the trace and on keys says nothing about the time that is left.
         started.call_once(|| {
             bar.reset_eta();
             bar.set_message("simulating");
         });
-        bar.set_position((progress.fraction * PROGRESS_STEPS as f64) as u64);
+        bar.set_position((done * PROGRESS_STEPS as f64) as u64);
     };
     let cancel = interrupt::flag();
     let mut control = Control::default();
+    control.forecast = Some(&warn);
     control.progress = Some(&show);
     control.cancel = Some(&cancel);
     control.pcap = capture.map(|capture| capture as _);

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use postroad_files::OutputSet;
 use postroad_report::sweep as report;
-use postroad_sim::estimate_seconds;
-use postroad_sim::sweep::{Cell, Store, Sweep, SweepError, collect, run_locally};
+
+use postroad_sim::sweep::{Cell, LocalRuns, Store, Sweep, SweepError, collect};
 
 use super::simulate::warn_if_slow;
 use crate::outcome::{Error, Outcome, Status};
@@ -31,7 +31,7 @@ pub struct Args {
     /// The folder for report.html, results.json, results.csv and the finished runs
     #[arg(long, value_name = "DIR", default_value = "postroad-sweep")]
     out: PathBuf,
-    /// Worker threads, on which no result depends [default: one per core]
+    /// Worker threads, on which no result depends; fewer are used if memory is short [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// List the runs that are still to do, and run none
@@ -51,15 +51,11 @@ pub fn run(args: Args) -> Outcome {
         pending.len(),
         plan.cells.len()
     ));
-    let threads = args.threads.map_or_else(
-        || std::thread::available_parallelism().map_or(1, usize::from),
-        usize::from,
-    );
-    let seconds: f64 = pending
-        .iter()
-        .map(|cell| estimate_seconds(&cell.scenario))
-        .sum();
-    warn_if_slow(seconds / threads.min(pending.len()).max(1) as f64);
+    let cancel = interrupt::flag();
+    let runs = LocalRuns::new(&pending, args.threads.map(usize::from), Some(&cancel));
+    interrupt::check()?;
+    let runs = runs?;
+    warn_if_slow(runs.seconds());
     if args.dry_run {
         pending
             .iter()
@@ -67,14 +63,10 @@ pub fn run(args: Args) -> Outcome {
         return Ok(Status::Done);
     }
 
-    interrupt::check()?;
     let mut files = OutputSet::replacing(&args.out)?;
-    watch(&pending, &store, threads)?;
+    watch(&runs, pending.len(), &store)?;
     let collected = collect(&plan, &store)?;
-    let document = output::json_document(&collected)?;
-    files.add("report.html", report::html(&collected))?;
-    files.add("results.json", &document)?;
-    files.add("results.csv", report::tidy_table(&collected).to_csv())?;
+    let document = report::add_files(&collected, &mut files)?;
     files.commit()?;
 
     if args.json {
@@ -93,13 +85,13 @@ pub fn run(args: Args) -> Outcome {
     Ok(Status::Done)
 }
 
-fn watch(cells: &[&Cell], store: &Store, threads: usize) -> Result<(), Error> {
-    let bar = progress::bar(cells.len() as u64, "");
+fn watch(runs: &LocalRuns<'_>, count: usize, store: &Store) -> Result<(), Error> {
+    let bar = progress::bar(count as u64, "");
     let show = |cell: &Cell| {
         bar.inc(1);
         bar.set_message(postroad_files::inert(&cell.describe()).into_owned());
     };
-    let outcome = run_locally(cells, store, Some(threads), Some(&interrupt::flag()), &show);
+    let outcome = runs.run(store, &show);
     drop(bar);
     if let Err(SweepError::Cancelled) = outcome {
         output::note("Finished runs are kept: the same command resumes.");

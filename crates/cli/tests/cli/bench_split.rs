@@ -40,5 +40,5 @@ fn a_wrong_algorithm_or_limit_is_named() {
         .fails_with(&["falcon-1024"]);
     Sandbox::new()
         .run("bench split --mtu 20")
-        .fails_with(&["20 bytes", "100 to 65535"]);
+        .fails_with(&["--mtu", "100 to 65535"]);
 }

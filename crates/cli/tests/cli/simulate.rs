@@ -5,6 +5,7 @@ mod bad_input;
 mod browser;
 #[cfg(feature = "audit")]
 mod capture;
+mod formats;
 #[cfg(unix)]
 mod in_browser;
 
@@ -209,7 +210,7 @@ fn a_capacity_search_and_forgers_have_their_tables() {
     );
     let run = sandbox
         .run(&format!(
-            "{SMALL} --suite partial:falcon-512 --forger-share 0.25 --break-after 0.5"
+            "{SMALL} --suite partial:falcon-512 --forger-share 0.25 --set forgers.break_after_s=0.5"
         ))
         .exits(0);
     assert!(run.stdout.contains("broken real tickets"), "{}", run.stdout);
@@ -286,4 +287,24 @@ fn v2verifiers_own_traces_get_the_reading_that_makes_sense() {
             .exits(0);
         assert!(run.stdout.contains(reading), "{}", run.stdout);
     }
+}
+
+#[test]
+fn messages_that_were_never_signed_do_not_count_as_on_the_air() {
+    let profile =
+        br#"{"results": [{"algorithm": "ecdsa-p256", "operation": "sign", "mean_us": 450000},
+        {"algorithm": "ecdsa-p256", "operation": "verify", "mean_us": 45}]}"#;
+    let sandbox = Sandbox::new();
+    let arguments =
+        "simulate --suite classical --vehicles 3 --length 100 --duration 2 --device - --out o";
+    let run = sandbox.run_with(arguments.split(' '), profile).exits(0);
+    let document: serde_json::Value =
+        serde_json::from_str(&sandbox.read("o/results.json")).unwrap();
+    let count = |key: &str| document["results"][0][key].as_f64().unwrap();
+    assert_eq!(
+        [count("messages_sent"), count("messages_unsigned")],
+        [60.0, 48.0]
+    );
+    let per_message = format!(" {:.0} ", count("bytes_sent") / 12.0);
+    assert!(run.stdout.contains(&per_message), "{}", run.stdout);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use postroad_crypto::{Algorithm, SignatureAlgorithm};
-use postroad_files::{FileError, parse_json, read_json};
+use postroad_files::{FileError, parse_json, parse_versioned_json, read_text};
 use serde::{Deserialize, Serialize};
 
 mod timing;
@@ -12,7 +12,12 @@ mod timing;
 pub use timing::{Operation, Spread, Timing};
 
 /// The newest profile format that this build reads, and the one that it writes.
-pub const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
+/// A profile of the whole catalogue has about 200 rows in 50 kB. Reports grow with the square of the rows.
+const LARGEST_FILE_BYTES: u64 = 1 << 20;
+const MOST_ROWS: usize = 2000;
+/// The name is repeated in every result.
+pub const LONGEST_NAME: usize = 255;
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -130,6 +135,10 @@ impl Device {
         BUILT_IN.iter().map(|(name, _)| *name)
     }
 
+    pub fn is_built_in(name: &str) -> bool {
+        Self::built_in_names().any(|known| known.eq_ignore_ascii_case(name))
+    }
+
     /// One of the papers' devices, or `epyc-zen3`, which is measured. Case is ignored.
     pub fn built_in(name: &str) -> Option<Self> {
         let (name, text) = BUILT_IN
@@ -139,7 +148,8 @@ impl Device {
     }
 
     fn read(path: &Path) -> Result<Self, FileError> {
-        let mut device: Self = read_json(path, FORMAT)?;
+        let mut device: Self =
+            parse_versioned_json(path, &read_text(path, LARGEST_FILE_BYTES)?, FORMAT)?;
         device
             .check()
             .map_err(|problem| FileError::new(path, problem))?;
@@ -159,6 +169,12 @@ impl Device {
         }
         if self.results.is_empty() {
             return Err("results: the profile has no figures".to_owned());
+        }
+        if self.results.len() > MOST_ROWS {
+            return Err(format!("results: more than {MOST_ROWS} rows"));
+        }
+        if self.name.chars().count() > LONGEST_NAME {
+            return Err(format!("name: longer than {LONGEST_NAME} characters"));
         }
         let mut seen = BTreeMap::new();
         for (index, timing) in self.results.iter().enumerate() {

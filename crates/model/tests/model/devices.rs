@@ -1,7 +1,7 @@
 use postroad_crypto::SignatureAlgorithm::{EcdsaP256, Falcon512, MlDsa44};
 use postroad_model::device::{Device, Operation, Origin, Timing};
 
-const SAMPLE: &str = include_str!("profile-format-1.json");
+const SAMPLE: &str = include_str!("typed-profile.json");
 
 fn load(text: &str) -> Result<Device, String> {
     let folder = tempfile::tempdir().unwrap();
@@ -127,4 +127,24 @@ fn samples_are_summarised() {
     assert_eq!(timing.spread.variance_us2, Some(200.0 * 201.0 / 12.0));
     assert_eq!(summarise(&mut [7.0]).unwrap().spread.variance_us2, None);
     assert_eq!(summarise(&mut []), None);
+}
+
+#[test]
+fn a_measured_profile_of_format_1_keeps_every_value() {
+    let text = include_str!("../samples/device-1.json");
+    let device = load(text).unwrap();
+    assert_eq!(
+        (device.name.as_str(), device.origin, device.results.len()),
+        ("sample", Origin::Measured, 8)
+    );
+    assert_eq!(
+        serde_json::to_value(&device).unwrap(),
+        serde_json::from_str::<serde_json::Value>(text).unwrap()
+    );
+}
+
+#[test]
+fn a_newer_profile_is_refused_by_its_version_whatever_its_layout() {
+    let error = load(r#"{"results": {"falcon-512": 3}, "gpu": true, "format": 2}"#).unwrap_err();
+    assert!(error.contains("format 2"), "{error}");
 }

@@ -74,7 +74,7 @@ fn splitting(document: &mut Document, assessment: &Assessment) {
             "Splitting lifts the frame limit, and the channel becomes the limit. Here one vehicle sends {} messages a \
              second with a {}-byte payload, {} of them with its ticket, on 802.11p at {} Mbit/s. It may use {}% of the \
              time and {} frames a second. In the mode \"key\", a KEM's public key goes out with each ticket.",
-            traffic.messages_per_s, traffic.payload_bytes, traffic.tickets_per_s, traffic.rate_mbit_per_s,
+            traffic.messages_per_s, traffic.payload_bytes, traffic.tickets_per_s, traffic.rate_mbps,
             traffic.duty_cycle_percent, traffic.frames_per_s,
         ))
         .note("A split message needs all its frames. To see what loss and a busy road do to it, run postroad simulate.")

@@ -1,6 +1,5 @@
 //! The answer in a sentence per suite.
 
-use postroad_sim::results::Cause;
 use postroad_sim::scenario::Level;
 use postroad_sim::{Results, SuiteResult};
 
@@ -149,11 +148,7 @@ fn faults(result: &SuiteResult, delivery: f64, results: &Results) -> Vec<(Verdic
             percent(skipped, 0)
         ),
     );
-    let lost = |cause| result.lost.get(&cause).copied().unwrap_or(0);
-    let unsigned = share(
-        lost(Cause::SignerBusy),
-        result.deliveries - lost(Cause::OutOfRange),
-    );
+    let unsigned = share(result.messages_unsigned, result.messages_sent);
     judge(
         unsigned,
         0.01,

@@ -58,7 +58,7 @@ pub fn summary_table(results: &Results) -> Table {
 }
 
 /// Every single figure, under the names that the JSON document has.
-pub fn tidy_table(results: &Results) -> Table {
+pub(super) fn tidy_table(results: &Results) -> Table {
     flat_table(&results.results.iter().map(flat_row).collect::<Vec<_>>())
 }
 
@@ -85,7 +85,7 @@ pub(crate) fn flat_table(rows: &[Row]) -> Table {
 }
 
 pub(super) fn messages_on_air(result: &SuiteResult) -> u64 {
-    result.messages_sent.saturating_sub(result.messages_skipped)
+    result.messages_sent - result.messages_skipped - result.messages_unsigned
 }
 
 pub(super) fn time(ms: Option<f64>) -> Cell {

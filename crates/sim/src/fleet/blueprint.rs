@@ -31,8 +31,12 @@ pub(crate) struct Blueprint {
 }
 
 impl Blueprint {
-    pub(crate) fn new(scenario: &Scenario, suite: Suite, limit: FrameLimit) -> Result<Self, Error> {
-        let costs = Costs::new(scenario, suite)?;
+    pub(crate) fn new(
+        scenario: &Scenario,
+        suite: Suite,
+        costs: Costs,
+        limit: FrameLimit,
+    ) -> Result<Self, Error> {
         let issuer = Issuer::new(suite).map_err(|cause| failure(suite, cause))?;
         let mut trust_files = issuer.upgraded.trust_files();
         let todays_files = issuer.legacy.trust_files().into_iter();

@@ -3,7 +3,7 @@
 use postroad_crypto::SignatureAlgorithm;
 use postroad_model::device::Device;
 use postroad_station::key::catalogue_entry;
-use postroad_station::{Credentials, Mode, Suite};
+use postroad_station::{Credentials, Mode, Protection, Suite};
 
 use crate::error::Error;
 use crate::scenario::{Scenario, SettingError};
@@ -27,9 +27,7 @@ struct Cost {
 }
 
 impl Costs {
-    pub(crate) fn new(scenario: &Scenario, suite: Suite) -> Result<Self, Error> {
-        let name = scenario.device.as_deref().unwrap_or(DEFAULT_DEVICE);
-        let device = Device::load(name).map_err(Error::Device)?;
+    pub(crate) fn new(scenario: &Scenario, suite: Suite, device: &Device) -> Result<Self, Error> {
         let mut unknown_signing = Vec::new();
         let mut cost = |algorithm, signs_messages: bool| {
             let Some(verify) = device.verify_us(algorithm, scenario.payload) else {
@@ -49,13 +47,16 @@ impl Costs {
             })
         };
         let ecdsa = cost(SignatureAlgorithm::EcdsaP256, suite.mode() != Mode::Pure)?;
-        let signs_messages = matches!(suite.mode(), Mode::Hybrid | Mode::Pure);
-        let post_quantum = suite
-            .algorithm()
-            .map(|algorithm| cost(catalogue_entry(algorithm), signs_messages));
+
+        let post_quantum = suite.algorithm().map(|algorithm| {
+            cost(
+                catalogue_entry(algorithm),
+                suite.protection() == Protection::PqMessage,
+            )
+        });
         let post_quantum = post_quantum.transpose()?.unwrap_or_default();
         Ok(Self {
-            device: device.name,
+            device: device.name.clone(),
             unknown_signing,
             ecdsa,
             post_quantum,

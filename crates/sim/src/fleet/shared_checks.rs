@@ -12,7 +12,7 @@ use crate::time::{Nanos, SECOND};
 /// A result is kept for between one and two of these after its last use.
 const GENERATION: Nanos = SECOND / 2;
 /// Enough to keep the prepared keys of 10,000 vehicles.
-const PREPARED_KEY_BYTES: usize = 512 << 20;
+pub(crate) const PREPARED_KEY_BYTES: usize = 512 << 20;
 
 pub(super) struct SharedChecks {
     verifier: Verifier,

@@ -17,6 +17,7 @@ pub(crate) struct Tally {
     pub duration: Nanos,
     pub messages_sent: u64,
     pub messages_skipped: u64,
+    pub messages_unsigned: u64,
     pub frames_sent: u64,
     pub bytes: ByteShares,
     pub airtime: Nanos,
@@ -100,6 +101,7 @@ impl Tally {
         }
         self.messages_sent += 1;
         self.messages_skipped += u64::from(record.skipped == Some(Cause::CongestionControl));
+        self.messages_unsigned += u64::from(record.skipped == Some(Cause::SignerBusy));
         self.deliveries += record.audience;
         self.lost[Cause::OutOfRange as usize] += record.audience - record.deliveries.len() as u64;
         for delivery in &record.deliveries {
@@ -145,7 +147,8 @@ impl Tally {
     /// Adds another run of the same scenario.
     pub(crate) fn merge(&mut self, other: &Self) {
         add_fields!(self, other:
-            messages_sent, messages_skipped, frames_sent, airtime, vehicle_time, listening_time,
+            messages_sent, messages_skipped, messages_unsigned,
+            frames_sent, airtime, vehicle_time, listening_time,
             busy_time, deliveries, accepted_by_legacy, accepted_by_legacy_from_upgraded,
             contact_time, contacts_cut_off, effort.pseudonym_changes, effort.processor_time,
             minted.heard, minted.accepted, minted.accepted_by_legacy,

@@ -1,25 +1,26 @@
 //! SUMO's floating car data (`--fcd-output`), streamed.
 //!
-//! Only the simulated time and vehicles are kept. The rest is still checked, so that a damaged file is
-//! refused whatever the duration.
+//! Only the simulated time and vehicles are kept. What follows them is still checked, up to a limit, so that a
+//! damaged file is refused whatever the duration.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 use std::path::Path;
 
 use postroad_files::FileError;
 use quick_xml::events::{BytesStart, Event};
 
 use super::DEFAULT_ORIGIN_DEGREES;
+use super::bounds::{Counted, Room};
 use super::coordinates::{self, LARGEST_COORDINATE};
 use super::recording::{IMPOSSIBLE_SPEED_MPS, Recording, Sample, Track};
-use super::trace::{
-    MOST_SAMPLES, MOST_VEHICLES, count_vehicles, parse_time, quoted, short_name, too_large,
-};
+use super::trace::{count_vehicles, parse_time, quoted, short_name};
 use crate::scenario::{Scenario, TraceUnits};
 
-/// The parser holds one tag or comment and the names of the open elements, so these bound its memory.
-const LONGEST_ITEM_BYTES: usize = 1 << 20;
+/// Reading ends after so many bytes without a vehicle in the simulated time: a few seconds' worth, so that a
+/// short run on an export of gigabytes starts at once.
+pub(super) const MOST_IDLE_BYTES: usize = 256 << 20;
+/// The parser holds the names of the open elements.
 const DEEPEST_NESTING: usize = 16;
 const CUT_OFF: &str =
     "the file ends before </fcd-export>; was it cut off, or is SUMO still writing it?";
@@ -28,33 +29,41 @@ pub(super) fn read(
     path: &Path,
     input: impl BufRead,
     scenario: &Scenario,
+    most_idle_bytes: usize,
     notes: &mut Vec<String>,
 ) -> Result<Recording, FileError> {
+    let mut room = Room::new();
     let mut export = Export {
         wanted_s: scenario.warm_up_s() + scenario.duration,
         wanted_vehicles: scenario.vehicles.unwrap_or(usize::MAX),
         ..Export::default()
     };
-    let mut reader = quick_xml::Reader::from_reader(Counted {
-        input,
-        line: 1,
-        item_bytes: 0,
-    });
+    let mut reader = quick_xml::Reader::from_reader(Counted::new(input));
     let mut buffer = Vec::new();
     loop {
         let line = reader.get_ref().line;
-        reader.get_mut().item_bytes = 0;
+        export.idle_bytes += reader.get_mut().next_item();
+        if export.idle_bytes > most_idle_bytes {
+            if export.is_past_the_end() {
+                notes.push(format!("The trace goes on long after the simulated time, and was checked only up to line {line}."));
+                break;
+            }
+            let problem = format!(
+                "no vehicle in the last {} MiB; export the vehicles alone",
+                most_idle_bytes >> 20
+            );
+            return Err(FileError::at_line(path, line, problem));
+        }
         buffer.clear();
         let outcome = match reader.read_event_into(&mut buffer) {
             Ok(Event::Eof) if export.depth == 0 && export.has_root => break,
-            Ok(event) => export.take(event),
+            Ok(event) => export.take(event, &mut room),
             Err(error) => Err(explain(error)),
         };
         outcome.map_err(|problem| FileError::at_line(path, line, problem))?;
-        if export.samples > MOST_SAMPLES || export.tracks.len() > MOST_VEHICLES {
-            return Err(too_large(path));
-        }
     }
+    room.finish()
+        .map_err(|problem| FileError::new(path, problem))?;
     export.finish(path, scenario.road.trace_units, notes)
 }
 
@@ -86,17 +95,18 @@ struct Export {
     start_s: Option<f64>,
     numbers: HashMap<String, usize>,
     tracks: Vec<Track>,
-    samples: usize,
+    /// Since the last vehicle in the simulated time.
+    idle_bytes: usize,
 }
 
 impl Export {
-    fn take(&mut self, event: Event) -> Result<(), String> {
+    fn take(&mut self, event: Event, room: &mut Room) -> Result<(), String> {
         match event {
             Event::Start(tag) => {
-                self.element(&tag)?;
+                self.element(&tag, room)?;
                 self.depth += 1;
             }
-            Event::Empty(tag) => self.element(&tag)?,
+            Event::Empty(tag) => self.element(&tag, room)?,
             Event::End(_) => self.depth = self.depth.saturating_sub(1),
             Event::Comment(comment) if comment.contains("<fcd-output ") => {
                 self.declares_metres = !comment.contains("<fcd-output.geo ");
@@ -107,7 +117,7 @@ impl Export {
         Ok(())
     }
 
-    fn element(&mut self, tag: &BytesStart) -> Result<(), String> {
+    fn element(&mut self, tag: &BytesStart, room: &mut Room) -> Result<(), String> {
         match (self.depth, tag.name().0) {
             (0, "fcd-export") => self.has_root = true,
             (0, other) => {
@@ -117,7 +127,7 @@ impl Export {
                 ));
             }
             (1, "timestep") => self.timestep(tag)?,
-            (2, "vehicle") if self.in_timestep => self.vehicle(tag)?,
+            (2, "vehicle") if self.in_timestep => self.vehicle(tag, room)?,
             (_, "vehicle") => return Err("a vehicle stands outside a timestep".into()),
             (1, _) => self.in_timestep = false,
             (DEEPEST_NESTING.., _) => {
@@ -144,7 +154,13 @@ impl Export {
         Ok(())
     }
 
-    fn vehicle(&mut self, tag: &BytesStart) -> Result<(), String> {
+    /// One timestep beyond the end is kept, for vehicles to move towards.
+    fn is_past_the_end(&self) -> bool {
+        let times_s = self.previous_s.zip(self.start_s);
+        times_s.is_some_and(|(previous_s, start_s)| previous_s - start_s >= self.wanted_s)
+    }
+
+    fn vehicle(&mut self, tag: &BytesStart, room: &mut Room) -> Result<(), String> {
         let [id, x, y, speed, angle] = attributes(tag, ["id", "x", "y", "speed", "angle"])?;
         let missing = |name| format!("the vehicle has no {name}; export at least id, x and y");
         let id = id.ok_or_else(|| missing("id"))?;
@@ -158,10 +174,10 @@ impl Export {
         let start_s = *self.start_s.get_or_insert(now_s);
         let previous_s = self.previous_s.map(|time_s| time_s - start_s);
         let time_s = now_s - start_s;
-        // One timestep beyond the end is kept, for vehicles to move towards.
-        if previous_s.is_some_and(|previous_s| previous_s >= self.wanted_s) {
+        if self.is_past_the_end() {
             return Ok(());
         }
+        self.idle_bytes = 0;
         let track = match self.numbers.get(&*id) {
             Some(&number) => &mut self.tracks[number],
             None if self.tracks.len() >= self.wanted_vehicles || time_s >= self.wanted_s => {
@@ -181,16 +197,17 @@ impl Export {
         if last_s == Some(time_s) {
             return Err(format!("vehicle {} is in this timestep twice", quoted(&id)));
         }
-        track.push(Sample {
-            time_s,
-            x,
-            y,
-            speed_mps,
-            heading_degrees,
-            enters: last_s != previous_s,
-        });
-        self.samples += 1;
-        Ok(())
+        room.push(
+            track,
+            Sample {
+                time_s,
+                x,
+                y,
+                speed_mps,
+                heading_degrees,
+                enters: last_s != previous_s,
+            },
+        )
     }
 
     fn finish(
@@ -270,46 +287,5 @@ fn number(name: &str, text: Text, largest: f64) -> Result<Option<f64>, String> {
             "{name} is {}, but must be a number from -{largest} to {largest}",
             quoted(&text)
         )),
-    }
-}
-
-/// Counts lines for errors, and stops an item that never ends.
-struct Counted<R> {
-    input: R,
-    line: u64,
-    item_bytes: usize,
-}
-
-impl<R: BufRead> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.fill_buf()?.read(buffer)?;
-        self.consume(count);
-        Ok(count)
-    }
-}
-
-impl<R: BufRead> BufRead for Counted<R> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.item_bytes > LONGEST_ITEM_BYTES {
-            return Err(io::Error::other(
-                "a tag, text or comment is longer than 1 MiB",
-            ));
-        }
-        self.input.fill_buf()
-    }
-
-    fn consume(&mut self, count: usize) {
-        // What is consumed is in the buffer already, so this reads nothing.
-        if count > 0
-            && let Ok(bytes) = self.input.fill_buf()
-        {
-            self.line += bytes
-                .iter()
-                .take(count)
-                .filter(|&&byte| byte == b'\n')
-                .count() as u64;
-        }
-        self.item_bytes += count;
-        self.input.consume(count);
     }
 }

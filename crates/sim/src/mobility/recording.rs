@@ -59,6 +59,13 @@ impl Recording {
             origin_degrees,
         }
     }
+
+    pub fn bytes(&self) -> usize {
+        self.tracks
+            .iter()
+            .map(|track| size_of_val(&track[..]))
+            .sum()
+    }
 }
 
 fn fill_in_motion(track: &mut [Sample]) {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use postroad_files::FileError;
 
+use super::bounds::{Counted, Room};
 use super::coordinates::LARGEST_COORDINATE;
 use super::recording::{Sample, Track};
-use super::trace::{MOST_SAMPLES, MOST_VEHICLES, parse_time, quoted, too_large};
+use super::trace::{parse_time, quoted};
 
 /// One file's positions. x is the `x` or latitude column, or else the first; y is the other.
 pub(super) struct TraceTable {
@@ -64,19 +65,25 @@ fn column_name(heading: &str) -> String {
 }
 
 impl TraceTable {
-    pub fn parse(path: &Path, text: &str) -> Result<Self, FileError> {
+    pub fn parse(path: &Path, text: &str, room: &mut Room) -> Result<Self, FileError> {
         let delimiter = delimiter_of(text);
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
             .delimiter(delimiter)
-            .from_reader(text.as_bytes());
+            .from_reader(Counted::new(text.as_bytes()));
         let mut rows = Rows {
             decimal_comma: delimiter != b',',
             ..Rows::default()
         };
-        for (count, record) in reader.records().enumerate() {
-            let record = record.map_err(|error| FileError::new(path, error))?;
+        let mut record = csv::StringRecord::new();
+        loop {
+            let line = reader.position().line();
+            let read = reader.read_record(&mut record);
+            if !read.map_err(|error| FileError::at_line(path, line, error))? {
+                break;
+            }
+            reader.get_mut().next_item();
             // The reader's position is that of the blank lines before the record.
             let line = record.position().map_or(1, |position| {
                 let blank = text
@@ -90,11 +97,8 @@ impl TraceTable {
                 .map(|field| field.trim().trim_matches('"'))
                 .collect();
             fields.retain(|field| delimiter != b' ' || !field.is_empty());
-            rows.take(&fields, line)
+            rows.take(&fields, line, room)
                 .map_err(|problem| FileError::at_line(path, line, problem))?;
-            if count > MOST_SAMPLES || rows.tracks.len() > MOST_VEHICLES {
-                return Err(too_large(path));
-            }
         }
         if rows.tracks.is_empty() {
             let problem = "found no positions; a trace is a SUMO FCD export, or lines that start with two coordinates";
@@ -152,7 +156,7 @@ struct Rows {
 }
 
 impl Rows {
-    fn take(&mut self, fields: &[&str], line: u64) -> Result<(), String> {
+    fn take(&mut self, fields: &[&str], line: u64, room: &mut Room) -> Result<(), String> {
         let Some(first) = fields.iter().find(|field| !field.is_empty()) else {
             return Ok(());
         };
@@ -181,7 +185,7 @@ impl Rows {
                 filled
             ));
         }
-        self.add(fields, line)
+        self.add(fields, line, room)
     }
 
     /// Whether a row before any data is itself data, perhaps damaged, rather than a title or a header.
@@ -202,7 +206,7 @@ impl Rows {
         }
     }
 
-    fn add(&mut self, fields: &[&str], line: u64) -> Result<(), String> {
+    fn add(&mut self, fields: &[&str], line: u64, room: &mut Room) -> Result<(), String> {
         let columns = self.columns.unwrap_or(Columns::UNNAMED);
         let field = |column: usize| fields.get(column).copied().unwrap_or("");
         let wrong = |column: usize, wanted: &str| match field(column) {
@@ -246,7 +250,7 @@ impl Rows {
                 last.time_s
             ));
         }
-        self.tracks[number].push(Sample::at(time_s, x, y));
+        room.push(&mut self.tracks[number], Sample::at(time_s, x, y))?;
         self.lines[number].push(line);
         Ok(())
     }

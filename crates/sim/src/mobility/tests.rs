@@ -287,3 +287,38 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn reading_ends_long_after_the_simulated_time_and_in_an_export_without_vehicles() {
+    let read = |text: &str| {
+        let (scenario, mut notes) = (Scenario::default(), Vec::new());
+        let recording = fcd::read(
+            "t.xml".as_ref(),
+            text.as_bytes(),
+            &scenario,
+            2000,
+            &mut notes,
+        );
+        recording.map(|recording| (recording, notes.join(" ")))
+    };
+    let step =
+        |time| format!("<timestep time='{time}'><vehicle id='a' x='{time}' y='0'/></timestep>\n");
+    let steps: String = (0..1000).map(step).collect();
+
+    let (recording, notes) = read(&format!("<fcd-export>{steps}")).unwrap();
+    assert_eq!(recording.state(0, 9.5).unwrap().x_m, 9.5);
+    assert!(notes.contains("checked only up to line"), "{notes}");
+
+    let error = read(&format!(
+        "<fcd-export>{}",
+        steps.replace("vehicle", "person")
+    ))
+    .unwrap_err();
+    assert!(error.message.contains("no vehicle in the last"), "{error}");
+}
+
+#[test]
+fn a_degree_sign_from_a_spreadsheet_is_read() {
+    let typed = load(b"lat,lon\r\n48.1\xb0,11.5\xb0\r\n48.10001\xb0,11.5\xb0\r\n").unwrap();
+    assert_eq!(typed.0, load("48.1,11.5\n48.10001,11.5").unwrap().0);
+}

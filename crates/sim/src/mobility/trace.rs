@@ -2,28 +2,29 @@
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use flate2::bufread::MultiGzDecoder;
-use postroad_files::{FileError, open, read_text, utf8_reader};
+use postroad_files::{FileError, open, utf8_reader};
 
+use super::bounds::{Cancellable, MOST_VEHICLES, Room};
 use super::recording::Recording;
 use super::table::TraceTable;
 use super::{Mobility, fcd, v2verifier};
 use crate::scenario::Scenario;
 
-/// Keeps a trace under a gigabyte of memory.
-pub(super) const MOST_SAMPLES: usize = 15_000_000;
-pub(super) const MOST_VEHICLES: usize = 100_000;
+/// A table is held whole while it is parsed.
 const TABLE_LIMIT_BYTES: u64 = 256 << 20;
 
 pub(super) fn read(
     path: &Path,
     scenario: &Scenario,
+    cancel: Option<&AtomicBool>,
     notes: &mut Vec<String>,
 ) -> Result<Recording, FileError> {
     let recording = match path.is_dir() {
-        true => v2verifier::read(read_folder(path, scenario.vehicles)?, scenario, notes)?,
-        false => read_file(path, scenario, notes)?,
+        true => read_folder(path, scenario, cancel, notes)?,
+        false => read_file(path, scenario, cancel, notes)?,
     };
     match (recording.vehicles(), scenario.vehicles) {
         (1, None) => notes.push(
@@ -40,45 +41,93 @@ pub(super) fn read(
 fn read_file(
     path: &Path,
     scenario: &Scenario,
+    cancel: Option<&AtomicBool>,
     notes: &mut Vec<String>,
 ) -> Result<Recording, FileError> {
+    let (start, rest) = open_text(path, cancel)?;
+    let whole = start.as_slice().chain(rest);
+    if start.trim_ascii_start().starts_with(b"<") {
+        let input = BufReader::with_capacity(64 << 10, whole);
+        return fcd::read(path, input, scenario, fcd::MOST_IDLE_BYTES, notes);
+    }
+    let mut room = Room::new();
+    let table = TraceTable::parse(path, &table_text(path, whole)?, &mut room)?;
+    room.finish()
+        .map_err(|problem| FileError::new(path, problem))?;
+    v2verifier::read(vec![table], scenario, notes)
+}
+
+fn read_folder(
+    folder: &Path,
+    scenario: &Scenario,
+    cancel: Option<&AtomicBool>,
+    notes: &mut Vec<String>,
+) -> Result<Recording, FileError> {
+    let mut paths = tables_in(folder)?;
+    paths.truncate(scenario.vehicles.unwrap_or(usize::MAX));
+    if paths.len() > MOST_VEHICLES {
+        let problem = format!("more than {MOST_VEHICLES} files; say how many vehicles to simulate");
+        return Err(FileError::new(folder, problem));
+    }
+    let (mut room, mut tables) = (Room::new(), Vec::new());
+    for path in &paths {
+        let (start, rest) = open_text(path, cancel)?;
+        let text = table_text(path, start.as_slice().chain(rest))?;
+        tables.push(TraceTable::parse(path, &text, &mut room)?);
+    }
+    room.finish()
+        .map_err(|problem| FileError::new(folder, problem))?;
+    v2verifier::read(tables, scenario, notes)
+}
+
+/// The first bytes of the text, unpacked and without a byte-order mark, and a reader of the rest.
+fn open_text<'a>(
+    path: &Path,
+    cancel: Option<&'a AtomicBool>,
+) -> Result<(Vec<u8>, impl Read + use<'a>), FileError> {
     let failed = |error| FileError::reading(path, &error);
-    let mut stored = BufReader::new(open(path)?);
-    let plain: Box<dyn Read> = match stored.fill_buf().map_err(failed)? {
+    let mut stored = BufReader::new(Cancellable(open(path)?, cancel));
+    let plain: Box<dyn Read + 'a> = match stored.fill_buf().map_err(failed)? {
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(stored)),
         _ => Box::new(stored),
     };
-    let mut text = utf8_reader(plain);
-    let mut start = Vec::new();
+    let (mut text, mut start) = (utf8_reader(plain), Vec::new());
     text.by_ref()
         .take(256)
         .read_to_end(&mut start)
         .map_err(failed)?;
-    let whole = start.as_slice().chain(text);
-    if start.trim_ascii_start().starts_with(b"<") {
-        return fcd::read(
-            path,
-            BufReader::with_capacity(64 << 10, whole),
-            scenario,
-            notes,
-        );
+    if start.contains(&0) {
+        let problem = "this is not text; a trace is a SUMO FCD export, or a table of positions";
+        return Err(FileError::at_line(path, 1, problem));
     }
+    Ok((start, text))
+}
+
+/// With every line ended by `\n` alone. All is done in place, since a table may be large.
+fn table_text(path: &Path, input: impl Read) -> Result<String, FileError> {
     let mut bytes = Vec::new();
-    whole
-        .take(TABLE_LIMIT_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(failed)?;
-    if bytes.len() as u64 > TABLE_LIMIT_BYTES {
+    let read = input.take(TABLE_LIMIT_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| FileError::reading(path, &error))? as u64 > TABLE_LIMIT_BYTES {
         return Err(FileError::new(
             path,
             "a table of more than 256 MiB is too large; use a SUMO FCD export, which is streamed",
         ));
     }
-    // Only titles and names can hold other characters than ASCII, and they are not used.
-    let text = String::from_utf8_lossy(&bytes)
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
-    v2verifier::read(vec![TraceTable::parse(path, &text)?], scenario, notes)
+    let (is_utf8, mut follows_return) = (str::from_utf8(&bytes).is_ok(), false);
+    bytes.retain_mut(|byte| {
+        let is_repeat = follows_return && *byte == b'\n';
+        follows_return = *byte == b'\r';
+        *byte = match *byte {
+            b'\r' => b'\n',
+            // In Windows-1252 only the degree sign stands among the numbers. Titles are not used.
+            0xb0 if !is_utf8 => b' ',
+            0x80.. if !is_utf8 => b'?',
+            other => other,
+        };
+        !is_repeat
+    });
+    bytes.shrink_to_fit();
+    String::from_utf8(bytes).map_err(|error| FileError::new(path, error))
 }
 
 /// The files that make up a folder of traces, in the order of their vehicles.
@@ -100,24 +149,6 @@ pub(crate) fn tables_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     Ok(paths)
 }
 
-fn read_folder(folder: &Path, most: Option<usize>) -> Result<Vec<TraceTable>, FileError> {
-    let paths = tables_in(folder)?;
-    let mut samples = 0;
-    let read = |path: &PathBuf| {
-        let table = TraceTable::parse(path, &read_text(path, TABLE_LIMIT_BYTES)?)?;
-        samples += table.tracks.iter().map(Vec::len).sum::<usize>();
-        match samples <= MOST_SAMPLES {
-            true => Ok(table),
-            false => Err(too_large(folder)),
-        }
-    };
-    paths
-        .iter()
-        .take(most.unwrap_or(MOST_VEHICLES))
-        .map(read)
-        .collect()
-}
-
 fn is_table(path: &Path) -> bool {
     let name = path
         .file_name()
@@ -128,15 +159,6 @@ fn is_table(path: &Path) -> bool {
     (name.ends_with(".csv") || name.ends_with(".tsv"))
         && !name.starts_with(['.', '~'])
         && path.is_file()
-}
-
-pub(super) fn too_large(path: &Path) -> FileError {
-    FileError::new(
-        path,
-        format_args!(
-            "more than {MOST_VEHICLES} vehicles or {MOST_SAMPLES} positions; simulate fewer vehicles or less time"
-        ),
-    )
 }
 
 /// The file's name alone, so that results do not depend on where it lies.

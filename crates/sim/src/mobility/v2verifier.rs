@@ -90,7 +90,7 @@ fn choose_units(tables: &[TraceTable], units: TraceUnits) -> Result<bool, FileEr
         // All are parked, so only the distances between them can tell.
         let tracks: Vec<Track> = tables
             .iter()
-            .flat_map(|table| table.tracks.clone())
+            .flat_map(|table| table.tracks.iter().map(|track| vec![track[0]]))
             .collect();
         return Ok(coordinates::look_like_degrees(&tracks) == Some(true));
     };

@@ -34,10 +34,17 @@ impl Propagation {
             random: Random::new(seed, "fading"),
             channel,
         };
-        while propagation.mean_dbm(propagation.range_m) > propagation.channel.ignore_below_dbm {
-            propagation.range_m *= 1.01;
-        }
+        propagation.range_m = propagation.reach_m(scenario.channel.ignore_below_dbm);
         propagation
+    }
+
+    /// The distance at which the mean power falls to `dbm`.
+    pub(super) fn reach_m(&self, dbm: f64) -> f64 {
+        let mut distance_m = 1.0;
+        while self.mean_dbm(distance_m) > dbm {
+            distance_m *= 1.01;
+        }
+        distance_m
     }
 
     /// Draws the power, in milliwatts, of one frame at every vehicle that it reaches.

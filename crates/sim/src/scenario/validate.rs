@@ -10,6 +10,10 @@ use super::Scenario;
 const MAX_VEHICLES: usize = 100_000;
 /// Pairs of vehicles within range of each other. More would take tens of gigabytes.
 const MAX_PAIRS: f64 = 2e7;
+/// A sweep repeats these in each of its runs.
+const LONGEST_NAME: usize = 255;
+const LONGEST_PATH_BYTES: usize = 4096;
+const MOST_SUITES: usize = 64;
 const DAY_S: f64 = 86_400.0;
 const POWER_DBM: RangeInclusive<f64> = -150.0..=60.0;
 const SHARE: RangeInclusive<f64> = 0.0..=1.0;
@@ -48,6 +52,15 @@ macro_rules! ranges {
 impl Scenario {
     /// Checks every setting. Simulating does this too.
     pub fn validate(&self) -> Result<(), SettingError> {
+        self.validate_ranges()?;
+        self.validate_crowding()?;
+        self.parsed_suites()?;
+        let framing = crate::radio::technology(self)?.framing();
+        crate::fleet::FrameLimit::new(self, framing).map(drop)
+    }
+
+    /// The checks that do not depend on the layout's defaults.
+    pub(crate) fn validate_ranges(&self) -> Result<(), SettingError> {
         if self.format != Self::FORMAT {
             let problem = format!(
                 "is {}, but this version of Postroad reads format {}",
@@ -56,14 +69,11 @@ impl Scenario {
             );
             return Err(SettingError::new("format", problem));
         }
+        self.validate_names()?;
         self.validate_traffic()?;
         self.validate_radio()?;
         self.validate_fleet()?;
-        self.validate_measures()?;
-        self.validate_crowding()?;
-        self.parsed_suites()?;
-        let framing = crate::radio::technology(self)?.framing();
-        crate::fleet::FrameLimit::new(self, framing).map(drop)
+        self.validate_measures()
     }
 
     /// In the order given, each once.
@@ -78,6 +88,31 @@ impl Scenario {
             }
         }
         Ok(suites)
+    }
+
+    fn validate_names(&self) -> Result<(), SettingError> {
+        let refuse = |key, problem: String| Err(SettingError::new(key, problem));
+        if self.name.chars().count() > LONGEST_NAME {
+            return refuse("name", format!("is longer than {LONGEST_NAME} characters"));
+        }
+        if self.suites.len() > MOST_SUITES {
+            return refuse("suites", format!("has more than {MOST_SUITES} entries"));
+        }
+        let trace = self.trace.as_deref().map(|trace| {
+            let problem = "is not a UTF-8 path, so the results could not name it: rename it";
+            trace
+                .to_str()
+                .ok_or_else(|| SettingError::new("trace", problem))
+        });
+        for (key, path) in [
+            ("trace", trace.transpose()?),
+            ("device", self.device.as_deref()),
+        ] {
+            if path.is_some_and(|path| path.len() > LONGEST_PATH_BYTES) {
+                return refuse(key, format!("is longer than {LONGEST_PATH_BYTES} bytes"));
+            }
+        }
+        Ok(())
     }
 
     fn validate_traffic(&self) -> Result<(), SettingError> {

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::summary::summarise;
 use super::workers::{Job, Workers};
 use crate::error::Error;
+use crate::forecast::Forecast;
 use crate::results::{Capacity, CapacityTrial, SuiteResult};
 use crate::scenario::{CapacityGoal, Scenario};
 
@@ -37,6 +38,7 @@ pub(super) fn search(
                 load,
                 Scenario {
                     vehicles,
+                    suites: vec![results[load].suite.clone()],
                     ..scenario.clone()
                 },
             ))
@@ -54,7 +56,10 @@ pub(super) fn search(
             .collect();
         let round = span.start..span.start + ROUND_SHARE * (span.end - span.start);
         span.start = round.end;
-        for (job, runs) in jobs.iter().zip(workers.run(&jobs, round)?) {
+        for (job, runs) in jobs
+            .iter()
+            .zip(workers.run(&jobs, threads(workers, &jobs)?, round)?)
+        {
             searches[job.load].learn(&summarise(job.scenario, &runs));
         }
     }
@@ -63,6 +68,21 @@ pub(super) fn search(
         result.capacity = Some(search.found);
     }
     Ok(())
+}
+
+/// As many as the largest trial leaves room for.
+fn threads(workers: &Workers<'_, '_>, jobs: &[Job<'_>]) -> Result<usize, Error> {
+    let study = workers.study;
+    let fitting = jobs.iter().try_fold(study.threads, |threads, job| {
+        Forecast::new(job.scenario, &study.source).threads(Some(threads), &study.memory)
+    });
+    fitting.map_err(|error| match error {
+        Error::Memory { shortage, .. } => Error::Memory {
+            shortage,
+            mend: "end the capacity search sooner, with a lower max_vehicles",
+        },
+        other => other,
+    })
 }
 
 struct Search {

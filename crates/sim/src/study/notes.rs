@@ -52,7 +52,7 @@ pub(super) fn on_suite(scenario: &Scenario, load: &Load, result: &SuiteResult) -
         return notes;
     };
     let device = &blueprint.costs.device;
-    if result.lost[&Cause::SignerBusy] > 0 {
+    if result.messages_unsigned > 0 {
         notes.push(format!(
             "Signing on {device} cannot keep up with {} messages a second.",
             scenario.rate_hz

@@ -90,6 +90,7 @@ fn figures(scenario: &Scenario, tally: &Tally) -> SuiteResult {
         duration_s: time::seconds(tally.duration),
         messages_sent: tally.messages_sent,
         messages_skipped: tally.messages_skipped,
+        messages_unsigned: tally.messages_unsigned,
         frames_sent: tally.frames_sent,
         bytes_sent: tally.bytes.total(),
         airtime_s: time::seconds(tally.airtime),

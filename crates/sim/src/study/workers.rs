@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{OnceLock, PoisonError};
 
+use postroad_model::memory::Allowance;
+
 use super::{Capture, Study};
-use crate::control::{Control, Progress};
+use crate::control::{Control, is_set};
 use crate::engine::Observer;
 use crate::error::Error;
 use crate::fleet::{Packet, calendar_time};
@@ -26,8 +28,8 @@ pub(super) struct Job<'a> {
 }
 
 pub(super) struct Workers<'a, 'w> {
-    study: &'a Study<'a>,
-    progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
+    pub study: &'a Study<'a>,
+    progress: Option<&'a (dyn Fn(f64) + Sync)>,
     cancel: Option<&'a AtomicBool>,
     capture: Option<&'a Capture<'w>>,
 }
@@ -36,6 +38,7 @@ pub(super) struct Workers<'a, 'w> {
 struct Batch {
     span: Range<f64>,
     runs: usize,
+    threads: usize,
     next: AtomicUsize,
     steps_done: AtomicUsize,
     failure: OnceLock<Error>,
@@ -56,11 +59,18 @@ impl<'a, 'w> Workers<'a, 'w> {
     }
 
     /// Gives each job's runs, in order. Progress goes from one end of `span` to the other.
-    pub(super) fn run(&self, jobs: &[Job<'_>], span: Range<f64>) -> Result<Vec<Vec<Tally>>, Error> {
+    pub(super) fn run(
+        &self,
+        jobs: &[Job<'_>],
+        threads: usize,
+        span: Range<f64>,
+    ) -> Result<Vec<Vec<Tally>>, Error> {
         let scenario = self.study.scenario;
+        let runs = jobs.len() * scenario.runs;
         let batch = Batch {
             span,
-            runs: jobs.len() * scenario.runs,
+            runs,
+            threads: threads.min(runs),
             next: AtomicUsize::new(0),
             steps_done: AtomicUsize::new(0),
             failure: OnceLock::new(),
@@ -76,7 +86,7 @@ impl<'a, 'w> Workers<'a, 'w> {
             }
         };
         std::thread::scope(|scope| {
-            for _ in 1..thread_count(scenario).min(batch.runs) {
+            for _ in 1..batch.threads {
                 // If the system refuses a thread, the others do its share.
                 let _ = std::thread::Builder::new().spawn_scoped(scope, work);
             }
@@ -96,7 +106,7 @@ impl<'a, 'w> Workers<'a, 'w> {
         let mut watch = Watch {
             workers: self,
             batch,
-            suite: self.study.loads[job.load].name(),
+            memory: self.study.memory.clone(),
             is_captured: job.is_main && run == 0,
             steps_done: 0,
         };
@@ -107,15 +117,10 @@ impl<'a, 'w> Workers<'a, 'w> {
     }
 }
 
-pub(super) fn thread_count(scenario: &Scenario) -> usize {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    scenario.threads.unwrap_or_else(cores)
-}
-
 struct Watch<'a, 'w> {
     workers: &'a Workers<'a, 'w>,
     batch: &'a Batch,
-    suite: String,
+    memory: Allowance,
     is_captured: bool,
     steps_done: usize,
 }
@@ -123,9 +128,7 @@ struct Watch<'a, 'w> {
 impl Observer for Watch<'_, '_> {
     fn advance(&mut self, done: f64) -> Result<(), Error> {
         let batch = self.batch;
-        if batch.failure.get().is_some()
-            || self.workers.cancel.is_some_and(|flag| flag.load(Relaxed))
-        {
+        if batch.failure.get().is_some() || is_set(self.workers.cancel) {
             return Err(Error::Cancelled);
         }
         let steps = ((done * STEPS as f64) as usize).saturating_sub(self.steps_done);
@@ -133,12 +136,19 @@ impl Observer for Watch<'_, '_> {
             self.steps_done += steps;
             let share = (batch.steps_done.fetch_add(steps, Relaxed) + steps) as f64
                 / (batch.runs * STEPS) as f64;
-            progress(Progress {
-                fraction: batch.span.start + share * (batch.span.end - batch.span.start),
-                suite: &self.suite,
-            });
+            progress(batch.span.start + share * (batch.span.end - batch.span.start));
         }
         Ok(())
+    }
+
+    fn allow(&mut self, bytes: usize) -> Result<(), Error> {
+        let mend = match self.batch.threads {
+            1 => "simulate fewer vehicles, less time or less traffic",
+            _ => "use fewer threads, or simulate fewer vehicles, less time or less traffic",
+        };
+        self.memory
+            .take(bytes)
+            .map_err(|shortage| Error::Memory { shortage, mend })
     }
 
     fn capture(&mut self, time: Nanos, packet: &Packet) -> Result<(), Error> {

@@ -3,20 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use postroad_files::{
-    DOCUMENT_LIMIT, FileError, line_of_toml_key, parse_versioned_json, parse_versioned_toml,
-    read_text,
+    FileError, line_of_toml_key, parse_versioned_json, parse_versioned_toml, read_text,
 };
+use postroad_model::memory::Allowance;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::key::Keys;
 use super::{Cell, FORMAT, Plan, Row, plain};
 use crate::scenario::Layout;
-use crate::scenario_file::{BUILT_IN, ScenarioFile, resolve_paths, with_setting};
+use crate::scenario_file::{
+    BUILT_IN, LARGEST_FILE_BYTES, ScenarioFile, resolve_paths, with_setting,
+};
 use crate::{Error, Scenario, check};
 
-/// A plan takes about 2 kB a cell.
 const MOST_CELLS: usize = 20_000;
+/// A run's memory in the plan, the table and the reports, which are made once all runs have ended.
+const CELL_BYTES: u64 = 32 << 10;
 
 /// A sweep as its file states it.
 #[derive(Debug, Clone)]
@@ -52,11 +55,11 @@ struct Axis {
 impl Sweep {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
-        Self::from_toml(path, &read_text(path, DOCUMENT_LIMIT)?)
+        Self::from_toml(path, &read_text(path, LARGEST_FILE_BYTES)?)
     }
 
     /// Files that the text names are looked for beside `path`.
-    pub fn from_toml(path: &Path, text: &str) -> Result<Self, FileError> {
+    pub(super) fn from_toml(path: &Path, text: &str) -> Result<Self, FileError> {
         Ok(Self {
             stated: parse_versioned_toml(path, text, FORMAT)?,
             path: path.into(),
@@ -65,7 +68,7 @@ impl Sweep {
     }
 
     /// The same keys as the TOML file. Files that it names are looked for in the working folder.
-    pub fn from_json(text: &str) -> Result<Self, FileError> {
+    pub(super) fn from_json(text: &str) -> Result<Self, FileError> {
         let path = PathBuf::from("sweep");
         Ok(Self {
             stated: parse_versioned_json(&path, text, FORMAT)?,
@@ -90,6 +93,14 @@ impl Sweep {
                 format_args!("this grid has {count} runs, and the most is {MOST_CELLS}; split it"),
             ));
         }
+        Allowance::of_this_process()
+            .admit(count as u64 * CELL_BYTES)
+            .map_err(|shortage| {
+                self.fault(
+                    "grid",
+                    format_args!("a table of {count} runs {shortage}; split the grid"),
+                )
+            })?;
         let mut keys = Keys::default();
         let cells =
             (0..count).map(|number| self.cell(&base, &axes, &choices(&axes, number), &mut keys));
@@ -167,6 +178,7 @@ impl Sweep {
             }
             axes.push(Axis { key, name, values });
         }
+        let is_raw = base.raw_frames.is_some() || axes.iter().any(|axis| axis.name == "raw_frames");
         let mut add = |name: &str, setting: &str, values: Vec<Value>| {
             if axes.iter().all(|axis| axis.name != name) {
                 axes.push(Axis {
@@ -177,7 +189,7 @@ impl Sweep {
             }
         };
         add("seed", "seed", vec![base.seed.into()]);
-        if base.raw_frames.is_none() && !self.stated.grid.contains_key("raw_frames") {
+        if !is_raw {
             add(
                 "suite",
                 "suites",

@@ -35,12 +35,6 @@ pub fn save(finished: &str, store: &Path) -> Result<(), SweepError> {
     Ok(Store::new(store).save(&parse_versioned_json("finished run", finished, FORMAT)?)?)
 }
 
-/// The [`Collected`](super::Collected) table of a plan whose runs have all been saved.
-pub fn collect(plan: &str, store: &Path) -> Result<String, SweepError> {
-    let plan: Plan = parse_versioned_json("plan", plan, FORMAT)?;
-    Ok(text(&super::collect(&plan, &Store::new(store))?))
-}
-
 fn text(value: &impl Serialize) -> String {
     // Only a path that is not UTF-8 could fail, and `Sweep::plan` takes none.
     serde_json::to_string(value).unwrap_or_default()

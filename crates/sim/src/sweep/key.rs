@@ -5,10 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use postroad_files::{FileError, open};
+use postroad_model::device::Device;
 use sha2::{Digest, Sha256};
 
 use crate::Scenario;
-use crate::scenario_file::is_bare_name;
 
 pub(super) const KEY_DIGITS: usize = 32;
 
@@ -32,7 +32,7 @@ impl Keys {
         if let Some(device) = decisive
             .device
             .as_mut()
-            .filter(|device| !is_bare_name(Path::new(device)))
+            .filter(|device| !Device::is_built_in(device))
         {
             *device = self.content(Path::new(device))?;
         }
@@ -51,13 +51,14 @@ impl Keys {
                 hash.update(self.content(&file)?);
             }
         } else {
-            let (mut file, mut block) = (open(path)?, vec![0; 64 << 10]);
-            if !path.is_file() {
+            // Before opening it, since that waits for a pipe's writer.
+            if path == Path::new("-") || (path.exists() && !path.is_file()) {
                 return Err(FileError::new(
                     path,
                     "a sweep reads this many times, so it must be an ordinary file",
                 ));
             }
+            let (mut file, mut block) = (open(path)?, vec![0; 64 << 10]);
             while let count @ 1.. = file
                 .read(&mut block)
                 .map_err(|error| FileError::reading(path, &error))?

@@ -3,8 +3,12 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
+use postroad_model::memory::Allowance;
+
 use super::key::Keys;
 use super::{Cell, FORMAT, Finished, Store, SweepError};
+use crate::forecast::Forecast;
+use crate::mobility::Source;
 use crate::{Control, Error, simulate};
 
 /// Simulates one cell, on one thread. Once `cancel` is set, it soon ends with [`SweepError::Cancelled`].
@@ -22,13 +26,7 @@ pub fn run_cell(cell: &Cell, cancel: Option<&AtomicBool>) -> Result<Finished, Sw
             ..Control::default()
         },
     )
-    .map_err(|cause| match cause {
-        Error::Cancelled => SweepError::Cancelled,
-        cause => SweepError::Run {
-            point: cell.describe(),
-            cause,
-        },
-    })?;
+    .map_err(|cause| failure(cell, cause))?;
     Ok(Finished {
         format: FORMAT,
         key: cell.key.clone(),
@@ -38,36 +36,82 @@ pub fn run_cell(cell: &Cell, cancel: Option<&AtomicBool>) -> Result<Finished, Sw
     })
 }
 
-/// Runs cells on `threads` threads (one per core by default), and saves each as it ends.
-///
-/// After a failure no further cell is started, but those under way are finished and kept.
-pub fn run_locally(
-    cells: &[&Cell],
-    store: &Store,
-    threads: Option<usize>,
-    cancel: Option<&AtomicBool>,
-    on_finished: &(dyn Fn(&Cell) + Sync),
-) -> Result<(), SweepError> {
-    let threads = threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
-    let next = AtomicUsize::new(0);
-    let work = || {
-        while let Some(cell) = cells.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let saved = run_cell(cell, cancel).and_then(|finished| Ok(store.save(&finished)?));
-            saved.inspect_err(|_| next.store(cells.len(), Ordering::Relaxed))?;
-            on_finished(cell);
+fn failure(cell: &Cell, cause: Error) -> SweepError {
+    match cause {
+        Error::Cancelled => SweepError::Cancelled,
+        cause => SweepError::Run {
+            point: cell.describe(),
+            cause,
+        },
+    }
+}
+
+/// Cells that have been found to fit this machine.
+pub struct LocalRuns<'a> {
+    cells: &'a [&'a Cell],
+    cancel: Option<&'a AtomicBool>,
+    threads: usize,
+    processor_seconds: f64,
+}
+
+impl<'a> LocalRuns<'a> {
+    /// Takes `threads` (one per core by default), or as many as memory allows. Fails if a cell cannot fit at all.
+    pub fn new(
+        cells: &'a [&'a Cell],
+        mut threads: Option<usize>,
+        cancel: Option<&'a AtomicBool>,
+    ) -> Result<Self, SweepError> {
+        let (memory, mut processor_seconds) = (Allowance::of_this_process(), 0.0);
+        for alike in cells.chunk_by(|a, b| Source::is_same(&a.scenario, &b.scenario)) {
+            let source = Source::load_unless(&alike[0].scenario, cancel);
+            let source = source.map_err(|cause| failure(alike[0], cause))?;
+            for cell in alike {
+                let forecast = Forecast::new(&cell.scenario, &source);
+                let fitting = forecast.simulations(threads, &memory);
+                threads = Some(fitting.map_err(|cause| failure(cell, cause))?);
+                processor_seconds += forecast.seconds(1);
+            }
         }
-        Ok(())
-    };
-    thread::scope(|scope| {
-        let others: Vec<_> = (1..threads.min(cells.len()))
-            .map(|_| scope.spawn(work))
-            .collect();
-        let own = work();
-        let joined = others.into_iter().map(|other| {
-            other
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        joined.chain([own]).collect()
-    })
+        Ok(Self {
+            cells,
+            cancel,
+            threads: threads.unwrap_or(1).min(cells.len()).max(1),
+            processor_seconds,
+        })
+    }
+
+    /// The wall time that they will take: right to a factor of about three.
+    pub fn seconds(&self) -> f64 {
+        self.processor_seconds / self.threads as f64
+    }
+
+    /// Saves each run as it ends. After a failure no further one is started, but those under way are kept.
+    pub fn run(
+        &self,
+        store: &Store,
+        on_finished: &(dyn Fn(&Cell) + Sync),
+    ) -> Result<(), SweepError> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while let Some(cell) = self.cells.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let saved =
+                    run_cell(cell, self.cancel).and_then(|finished| Ok(store.save(&finished)?));
+                saved.inspect_err(|_| next.store(self.cells.len(), Ordering::Relaxed))?;
+                on_finished(cell);
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            // If the system refuses a thread, the others do its share.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+            let others: Vec<_> = (1..self.threads).map_while(spawn).collect();
+            let own = work();
+            let joined = others.into_iter().map(|other| {
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            joined.chain([own]).collect()
+        })
+    }
 }

@@ -1,11 +1,21 @@
+//! The folder of finished runs.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use postroad_files::{DOCUMENT_LIMIT, FileError, check_format, read_bytes, write_atomic};
-use serde_json::Value;
+use postroad_files::{FileError, check_format, read_bytes, write_atomic};
+use serde::Deserialize;
 
 use super::key::KEY_DIGITS;
 use super::{Cell, FORMAT, Finished, Plan};
+
+/// With the most distance bins, a run takes under a megabyte.
+const LARGEST_RUN_BYTES: u64 = 16 << 20;
+
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
 
 /// A folder of finished runs, one JSON file each. Several sweeps and processes may share it.
 #[derive(Debug, Clone)]
@@ -37,12 +47,11 @@ impl Store {
         if !path.exists() {
             return Ok(None);
         }
-        let document: Value =
-            serde_json::from_slice(&read_bytes(&path, DOCUMENT_LIMIT)?).unwrap_or_default();
-        if let Some(format) = document["format"].as_u64() {
-            check_format(&path, format.try_into().unwrap_or(u32::MAX), FORMAT)?;
+        let bytes = read_bytes(&path, LARGEST_RUN_BYTES)?;
+        if let Ok(Version { format }) = serde_json::from_slice(&bytes) {
+            check_format(&path, format, FORMAT)?;
         }
-        Ok(serde_json::from_value(document)
+        Ok(serde_json::from_slice(&bytes)
             .ok()
             .filter(|finished: &Finished| finished.key == key))
     }

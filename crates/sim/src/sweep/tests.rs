@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
 
@@ -25,7 +25,8 @@ fn plan(text: &str) -> Result<Plan, FileError> {
 
 fn run(plan: &Plan, store: &Store, threads: usize) -> usize {
     let pending = store.pending(plan).unwrap();
-    run_locally(&pending, store, Some(threads), None, &|_| {}).unwrap();
+    let runs = LocalRuns::new(&pending, Some(threads), None).unwrap();
+    runs.run(store, &|_| {}).unwrap();
     pending.len()
 }
 
@@ -116,8 +117,12 @@ fn a_sweep_resumes_and_its_table_does_not_depend_on_how_it_ran() {
         json::save(&json::run_cell(cell, None).unwrap(), &remote).unwrap();
     }
     assert_eq!(
-        json::collect(&planned, &remote).unwrap(),
-        serde_json::to_string(&local).unwrap()
+        collect(
+            &serde_json::from_str(&planned).unwrap(),
+            &Store::new(remote)
+        )
+        .unwrap(),
+        local
     );
 }
 
@@ -141,20 +146,25 @@ fn an_edited_trace_is_run_again_and_a_moved_one_is_not() {
 }
 
 #[test]
-fn a_kept_run_of_format_1_is_read_and_a_newer_one_refused() {
-    let mut sample: Value = serde_json::from_str(include_str!("kept-run-1.json")).unwrap();
-    let key = sample["key"].as_str().unwrap().to_owned();
+fn an_edited_profile_is_run_again_whatever_its_name() {
     let folder = tempfile::tempdir().unwrap();
-    let load = |sample: &Value| {
+    let key = |mean_us| {
+        let row = json!({"algorithm": "ecdsa-p256", "operation": "verify", "mean_us": mean_us});
         fs::write(
-            folder.path().join(format!("{key}.json")),
-            sample.to_string(),
+            folder.path().join("unit"),
+            json!({"results": [row]}).to_string(),
         )
         .unwrap();
-        Store::new(folder.path()).load(&key)
+        let plan = plan_in(
+            folder.path(),
+            "settings.device = 'unit'\ngrid.suites = 'classical'",
+        );
+        plan.unwrap().cells.remove(0).key
     };
-    assert_eq!(load(&sample).unwrap().unwrap().result.suite, "classical");
-    sample["format"] = 2.into();
-    assert!(load(&sample).unwrap_err().message.contains("format 2"));
-    assert!(Store::new(folder.path()).load("../elsewhere").is_err());
+    assert_ne!(key(100), key(200));
+}
+
+#[test]
+fn a_key_cannot_lead_out_of_the_store() {
+    assert!(Store::new("runs").load("../elsewhere").is_err());
 }

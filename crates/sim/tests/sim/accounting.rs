@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use postroad_sim::results::Cause;
 use postroad_sim::scenario::{Layout, Level, Radio, Schedule, Split, Switch};
-use postroad_sim::{Control, Error, Progress, Scenario, simulate};
+use postroad_sim::{Control, Error, Scenario, simulate};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -94,7 +94,7 @@ fn bytes_and_airtime_are_those_of_the_standard_frames() {
 #[test]
 fn progress_rises_to_one() {
     let seen = Mutex::new(Vec::new());
-    let note = |progress: Progress<'_>| seen.lock().unwrap().push(progress.fraction);
+    let note = |done: f64| seen.lock().unwrap().push(done);
     let mut control = Control::default();
     control.progress = Some(&note);
     simulate(&bench("classical", 3, 1.0), control).unwrap();
@@ -105,7 +105,7 @@ fn progress_rises_to_one() {
 #[test]
 fn a_long_run_can_be_cancelled() {
     let flag = AtomicBool::new(false);
-    let cancel = |_: Progress<'_>| flag.store(true, Ordering::Relaxed);
+    let cancel = |_: f64| flag.store(true, Ordering::Relaxed);
     let mut control = Control::default();
     control.progress = Some(&cancel);
     control.cancel = Some(&flag);

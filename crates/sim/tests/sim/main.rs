@@ -2,6 +2,7 @@
 
 mod accounting;
 mod fleets;
+mod formats;
 mod radios;
 mod references;
 mod settings;

@@ -1,7 +1,7 @@
-//! Impossible settings are refused by name, and long runs are foreseen.
+//! Impossible settings are refused by name.
 
 use postroad_sim::scenario::Radio;
-use postroad_sim::{Error, Scenario, check, estimate_seconds};
+use postroad_sim::{Error, Scenario, check};
 
 type Change = fn(&mut Scenario);
 
@@ -38,13 +38,4 @@ fn an_impossible_setting_is_named() {
             "{key}"
         );
     }
-}
-
-#[test]
-fn slh_dsa_on_every_message_is_foreseen_to_take_minutes() {
-    let mut scenario = Scenario::default();
-    scenario.threads = Some(2);
-    assert!(estimate_seconds(&scenario) < 30.0);
-    scenario.suites = vec!["hybrid:slh-dsa-shake-128s".into()];
-    assert!(estimate_seconds(&scenario) > 120.0);
 }

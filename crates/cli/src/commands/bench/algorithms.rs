@@ -7,7 +7,7 @@ use std::time::Duration;
 use postroad_assess::bench::{self, Plan};
 use postroad_crypto::Algorithm;
 use postroad_files::{AtomicFile, FileError};
-use postroad_model::device::Device;
+use postroad_model::device::{Device, LONGEST_NAME};
 use postroad_report::assess::{describe_device, profile_table};
 
 use crate::outcome::{Error, Outcome, Status};
@@ -28,11 +28,18 @@ pub struct Args {
     #[arg(long, value_name = "DEVICE.json")]
     out: Option<PathBuf>,
     /// The device's name in the profile [default: the name of --out]
-    #[arg(long)]
+    #[arg(long, value_parser = name)]
     name: Option<String>,
     /// Print the profile as JSON
     #[arg(long)]
     json: bool,
+}
+
+fn name(text: &str) -> Result<String, String> {
+    match text.chars().count() <= LONGEST_NAME {
+        true => Ok(text.to_owned()),
+        false => Err(format!("give at most {LONGEST_NAME} characters")),
+    }
 }
 
 fn budget(text: &str) -> Result<Duration, &'static str> {

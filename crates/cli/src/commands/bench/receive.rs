@@ -8,7 +8,7 @@ use postroad_station::{Split, Suite};
 use postroad_threads::MAX_THREADS;
 use postroad_wire::Algorithm;
 
-use super::verify::count;
+use super::count;
 use crate::outcome::{Outcome, Status};
 use crate::{interrupt, output, progress};
 
@@ -17,7 +17,7 @@ use crate::{interrupt, output, progress};
 /// Signs a crowd's CAMs, then times a new receiver on them, with the tuned back end and with the libraries alone.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// May be repeated [default: classical, partial:falcon-512, hybrid:falcon-512, hybrid:ml-dsa-44]
+    /// Receive only this suite; may be repeated [default: classical, partial:falcon-512, hybrid:falcon-512, hybrid:ml-dsa-44]
     #[arg(long, value_delimiter = ',')]
     suite: Vec<Suite>,
     /// Neighbours, each sending ten messages a second

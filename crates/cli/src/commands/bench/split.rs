@@ -7,12 +7,12 @@ use postroad_assess::split_bench::{self, ALGORITHMS, FRAME_LIMITS, Plan, Report}
 use postroad_crypto::SignatureAlgorithm;
 use postroad_files::OutputSet;
 use postroad_report::split::{Contact, method, page, tables};
-use postroad_station::Split;
 use postroad_station::key::wire_algorithm;
+use postroad_station::{SenderConfig, Split};
 use postroad_threads::MAX_THREADS;
 use postroad_wire::Algorithm;
 
-use super::verify::count;
+use super::count;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
 
@@ -21,12 +21,13 @@ use crate::{interrupt, output, progress};
 /// Several senders sign for one receiver, whose blocks arrive in random order. Shows first contact and steady state
 /// beside the paper's tables, how long contacts last, and from what length on Falcon costs less than ML-DSA.
 #[derive(Debug, clap::Args)]
+#[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// May be repeated [default: ECDSA P-256, and all of ML-DSA and Falcon]
+    /// Run only this signature algorithm; may be repeated [default: ECDSA P-256, and all of ML-DSA and Falcon]
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = algorithm)]
     algorithm: Vec<Algorithm>,
-    /// A frame limit; may be repeated
-    #[arg(long, value_name = "BYTES", value_delimiter = ',', default_values_t = FRAME_LIMITS)]
+    /// The most bytes of secured message and trailer in a frame; may be repeated
+    #[arg(long, value_name = "BYTES", value_delimiter = ',', default_values_t = FRAME_LIMITS, value_parser = frame_limit)]
     mtu: Vec<usize>,
     /// Vehicles that send
     #[arg(long, value_name = "N", default_value = "10", value_parser = count::<500>)]
@@ -126,6 +127,12 @@ pub fn run(args: Args) -> Outcome {
     }
 }
 
+fn frame_limit(text: &str) -> Result<usize, String> {
+    let range = SenderConfig::MTU_RANGE;
+    let bytes = text.parse().ok().filter(|bytes| range.contains(bytes));
+    bytes.ok_or_else(|| format!("give {} to {} bytes", range.start(), range.end()))
+}
+
 fn algorithm(name: &str) -> Result<Algorithm, String> {
     let known = name
         .parse::<SignatureAlgorithm>()
@@ -137,46 +144,21 @@ fn algorithm(name: &str) -> Result<Algorithm, String> {
     usable.ok_or_else(|| format!("use one of {names}, {}", Algorithm::SlhDsaShake128s))
 }
 
-/// From the built-in roads, driven for long enough that few contacts are cut off.
 #[cfg(feature = "sim")]
 fn contacts() -> Result<Vec<Contact>, Error> {
-    use postroad_sim::scenario::{Layout, RawFrames};
-    use postroad_sim::{Control, Scenario};
+    use postroad_sim::scenario::Layout;
+    use postroad_sim::{Control, Scenario, simulate};
 
     let _spinner = progress::spinner("simulating contacts");
-    let contact = |(name, layout)| {
-        let mut scenario = Scenario::for_layout(layout);
-        (scenario.duration, scenario.raw_frames) = (
-            300.0,
-            Some(RawFrames {
-                count: 1,
-                bytes: 100,
-            }),
-        );
-        let cancel = interrupt::flag();
+    let (cancel, mut contacts) = (interrupt::flag(), Vec::new());
+    for layout in [Layout::Highway, Layout::Junction, Layout::Platoon] {
         let mut control = Control::default();
         control.cancel = Some(&cancel);
-        let simulated = postroad_sim::simulate(&scenario, control);
+        let simulated = simulate(&Scenario::for_contacts(layout), control);
         interrupt::check()?;
-        let contacts = simulated?.results.swap_remove(0).contacts;
-        Ok(Contact {
-            scenario: name,
-            range_m: scenario.measure.delivery_range_m,
-            simulated_s: scenario.duration,
-            contacts: contacts.count,
-            cut_off: contacts.cut_off,
-            p50_s: contacts.duration_s.p50,
-            p95_s: contacts.duration_s.p95,
-        })
-    };
-    [
-        ("highway", Layout::Highway),
-        ("junction", Layout::Junction),
-        ("platoon", Layout::Platoon),
-    ]
-    .into_iter()
-    .map(contact)
-    .collect()
+        contacts.extend(Contact::of(&simulated?));
+    }
+    Ok(contacts)
 }
 
 #[cfg(not(feature = "sim"))]

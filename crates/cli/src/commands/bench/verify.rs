@@ -6,6 +6,7 @@ use postroad_assess::verify_bench::{self, Plan};
 use postroad_crypto::{Family, SignatureAlgorithm};
 use postroad_report::speed::{verify_notes, verify_table};
 
+use super::count;
 use crate::outcome::{Outcome, Status};
 use crate::{interrupt, output, progress};
 
@@ -26,15 +27,6 @@ pub struct Args {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
-}
-
-/// Reads a count from 1 to `MAX`.
-pub(super) fn count<const MAX: usize>(text: &str) -> Result<NonZeroUsize, String> {
-    let count = text
-        .parse()
-        .ok()
-        .filter(|count: &NonZeroUsize| count.get() <= MAX);
-    count.ok_or_else(|| format!("give a whole number from 1 to {MAX}"))
 }
 
 pub fn run(args: Args) -> Outcome {

@@ -14,13 +14,13 @@ use crate::outcome::Error;
 #[derive(Debug, clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Settings {
-    /// highway, junction, platoon, line, bench, mixed-fleet, forgers, or a TOML file
+    /// The road and its traffic: highway, junction, platoon, line, bench, mixed-fleet, forgers, or a TOML file
     #[arg(long, value_name = "NAME|FILE", default_value = "highway")]
     scenario: PathBuf,
-    /// classical, or MODE:ALGORITHM such as hybrid:falcon-512; repeat it to compare several
+    /// A suite to simulate: classical, or MODE:ALGORITHM such as hybrid:falcon-512; may be repeated [default: the scenario's]
     #[arg(long, value_delimiter = ',')]
     suite: Vec<Suite>,
-    /// Any setting of a scenario file, such as road.speed_kmh=60
+    /// Any setting of a scenario file, such as road.speed_kmh=60 or rate_hz=5; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
 
@@ -49,7 +49,7 @@ pub struct Settings {
     #[arg(long, value_name = "BYTES", help_heading = "Traffic")]
     payload: Option<usize>,
 
-    /// its-g5, dsrc, 802.11bd, lte-v2x or nr-v2x [default: its-g5]
+    /// The radio: its-g5, dsrc, 802.11bd, lte-v2x or nr-v2x [default: its-g5]
     #[arg(long, help_heading = "Radio")]
     radio: Option<Radio>,
     /// The most bytes of secured message and trailer in a frame [default: the radio's]
@@ -61,9 +61,6 @@ pub struct Settings {
     /// An independent loss per frame and receiver, from 0 to 1
     #[arg(long, value_name = "P", help_heading = "Radio")]
     loss: Option<f64>,
-    /// Let long 802.11 frames suffer from fast fading
-    #[arg(long, help_heading = "Radio")]
-    fast_fading: bool,
     /// Send unsigned frames in place of messages, such as 2x1400, to check a radio model
     #[arg(
         long,
@@ -88,9 +85,6 @@ pub struct Settings {
     /// The least protection that receivers accept: classical, pq-certificate or pq-message
     #[arg(long, value_name = "LEVEL", help_heading = "Protocol")]
     require: Option<Level>,
-    /// A cut-over: from this time on, the root requires the suite's protection
-    #[arg(long, value_name = "SECONDS", help_heading = "Protocol")]
-    required_from: Option<f64>,
     /// The time between a vehicle's pseudonym changes [default: never]
     #[arg(long, value_name = "SECONDS", help_heading = "Protocol")]
     pseudonym_change: Option<f64>,
@@ -101,9 +95,6 @@ pub struct Settings {
     /// The share of vehicles that can break ECDSA keys, from 0 to 1
     #[arg(long, value_name = "P", help_heading = "Fleet")]
     forger_share: Option<f64>,
-    /// When forgers have broken a real ticket's key [default: 3]
-    #[arg(long, value_name = "SECONDS", help_heading = "Fleet")]
-    break_after: Option<f64>,
     /// The vehicles' processor: a built-in profile, or one from `bench algorithms` [default: epyc-zen3]
     #[arg(long, value_name = "NAME|FILE", help_heading = "Fleet")]
     device: Option<String>,
@@ -133,7 +124,7 @@ pub struct Settings {
     /// Repetitions with successive seeds; two or more give confidence intervals [default: 1]
     #[arg(long, value_name = "N", help_heading = "Runs")]
     runs: Option<usize>,
-    /// Worker threads, on which no result depends [default: one per core]
+    /// Worker threads, on which no result depends; fewer are used if memory is short [default: one per core]
     #[arg(long, value_name = "N", help_heading = "Runs")]
     threads: Option<usize>,
 }
@@ -167,7 +158,10 @@ impl Settings {
             chosen.flags.push((key.clone(), format!("--set {key}")));
         }
         self.apply_flags(&mut chosen);
-        postroad_sim::check(&chosen.scenario).map_err(|error| chosen.explain(error))?;
+        chosen
+            .scenario
+            .validate()
+            .map_err(|error| chosen.blame(&error))?;
         Ok(chosen)
     }
 
@@ -206,18 +200,16 @@ impl Settings {
             schedule => schedule,
             redundancy => security.redundancy,
             require => security.require,
-            required_from => security.required_from_s,
             pseudonym_change => security.pseudonym_change_s,
             legacy_share => legacy_share,
             forger_share => forgers.share,
-            break_after => forgers.break_after_s,
             device => device,
             cores => processing.cores,
             seed => seed,
             runs => runs,
             threads => threads,
         }
-        scenario.channel.fast_fading |= self.fast_fading;
+
         scenario.security.repeat_message |= self.repeat_message;
         if !self.suite.is_empty() {
             scenario.suites = self.suite.iter().map(Suite::to_string).collect();
