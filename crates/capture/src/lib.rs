@@ -17,7 +17,6 @@ mod writer;
 pub use clock::now;
 pub use frame::{Body, Frame, NetworkHeader};
 pub use hex_lines::{HexError, parse_hex_line};
-pub use postroad_wire::network::Network;
 pub use reader::{Capture, Format};
 pub use trust::{Trust, TrustItem, load_trust};
 pub use writer::PcapngWriter;

@@ -62,17 +62,11 @@ impl DecryptionKey {
     pub fn load(path: impl AsRef<Path>, passphrase: Option<&str>) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = KeyFile::read_with_addition(path, own(passphrase).as_ref()).map_err(in_file)?;
-        let can_decrypt = file.ecies.is_some() || file.kem.is_some();
-        let Some(certificate) = file.certificate.filter(|_| can_decrypt) else {
-            return Err(in_file(FileError::new(
-                path,
-                "it holds no key for decrypting",
-            )));
-        };
+        let keys = file.decryption_keys(path).map_err(in_file)?;
         Ok(Self {
-            certificate,
-            ecies: file.ecies,
-            kem: file.kem,
+            certificate: keys.certificate.clone(),
+            ecies: keys.ecies.cloned(),
+            kem: keys.kem.cloned(),
         })
     }
 }

@@ -6,6 +6,7 @@
 
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
+use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -319,5 +320,29 @@ fn trust_and_encryption() -> Result<()> {
         damaged.unwrap_err().kind(),
         ErrorKind::NotAccepted(Reason::Malformed)
     );
+    Ok(())
+}
+
+#[test]
+fn files() -> Result<()> {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../pki/tests/samples/format-1");
+    let (trust, warnings): (TrustStore, Vec<Error>) =
+        TrustStore::load([samples.join("pki/trust")])?;
+    assert_eq!(warnings, []);
+    let ticket = Certificate::load(samples.join("tickets/2.oer"))?;
+    assert_eq!(trust.validate(&ticket, now())?, Protection::PqMessage);
+
+    let mut tickets = Tickets::new(samples.join("tickets"), Some("Prüfung"));
+    let ids = [(); 4].map(|()| tickets.next_valid(now()).unwrap().ticket().id());
+    assert_eq!((ids[2], ids[3]), (ticket.id(), ids[0]));
+
+    let key = samples.join("tickets/2.key");
+    assert_eq!(
+        DecryptionKey::load(&key, None).unwrap_err().kind(),
+        ErrorKind::File
+    );
+    let message = std::fs::read(samples.join("to-ticket-2.bin")).unwrap();
+    let plaintext = DecryptionKey::load(&key, Some("Prüfung"))?.decrypt(&message)?;
+    assert_eq!(plaintext, Plaintext::Unsigned(b"kept for ever".into()));
     Ok(())
 }

@@ -7,6 +7,7 @@ use postroad_audit::verify::{Kind, Outcome, Record, Summary, TimeSource};
 use postroad_files::inert;
 use postroad_station::{Protection, Reason, SignatureState};
 
+use crate::number::counted;
 use crate::{Band, Cell, Table};
 
 /// One line: where, what and the verdict. A second explains any failure.
@@ -228,8 +229,4 @@ fn write_children(text: &mut String, children: &[Node], indent: &str) {
             &format!("{indent}{below}"),
         );
     }
-}
-
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use postroad_audit::migrate::{CAPTURE_FILE, Load, Summary, TRUST_FOLDER, Traffic};
 use postroad_station::{Mode, Protection};
 
-use crate::audit::counted;
+use crate::number::counted;
 use crate::{Axis, BarChart, Cell, LineChart, Page, Series, Table, number};
 
 /// More points than this would make the page heavy and show no more.

@@ -21,6 +21,12 @@ pub fn fixed(value: f64, decimals: usize) -> String {
     text
 }
 
+/// "1 ticket", "2 tickets".
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
 /// With three significant digits, but never rounded left of the decimal point.
 pub fn rounded(value: f64) -> String {
     let decimals = match value.abs() {

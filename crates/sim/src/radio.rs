@@ -15,7 +15,7 @@ mod propagation;
 mod sidelink;
 
 pub(crate) use congestion::Congestion;
-use postroad_capture::Network;
+use postroad_wire::network::Network;
 
 use crate::results::Cause;
 use crate::scenario::{Radio, Scenario, SettingError, Switch};

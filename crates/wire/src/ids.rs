@@ -113,8 +113,7 @@ impl Psid {
             .map_err(|_| reader.error("psid", Problem::Unsupported("exceeds 32 bits")))
     }
 
-    #[doc(hidden)]
-    pub fn write(&self, writer: &mut Writer) {
+    pub(crate) fn write(&self, writer: &mut Writer) {
         writer.unsigned(self.0.into());
     }
 }

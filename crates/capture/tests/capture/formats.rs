@@ -1,6 +1,7 @@
 use crate::support::*;
 use flate2::{Compression, write::GzEncoder};
-use postroad_capture::{Body, Network, PcapngWriter};
+use postroad_capture::{Body, PcapngWriter};
+use postroad_wire::network::Network;
 use postroad_wire::*;
 use std::io::Write;
 use std::time::Duration;

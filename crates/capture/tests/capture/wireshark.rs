@@ -1,8 +1,9 @@
 //! Wireshark as an independent reader of our captures, network headers and CAMs.
 
 use crate::support::*;
-use postroad_capture::{Network, PcapngWriter};
+use postroad_capture::PcapngWriter;
 use postroad_wire::geonet::{self, PositionVector};
+use postroad_wire::network::Network;
 use postroad_wire::{Location, cam::Cam, wsmp};
 use std::process::Command;
 

@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use postroad_files::{FileError, read_bytes};
+use postroad_files::read_bytes;
 use postroad_pki::files::KeyFile;
-use postroad_station::encryption::{self, DecryptError, DecryptionKeys};
-use postroad_station::{
-    Backend, Delivery, Event, InlineExecutor, Policy, Protection, Receiver, Reception, Rejection,
-};
+use postroad_station::Protection;
+use postroad_station::encryption::{self, DecryptError, verify_whole};
 use postroad_wire::{Content, Ieee1609Dot2Data, Time64};
 
 use super::pki::options::{PassphraseArg, load_trust};
@@ -45,22 +43,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let file = KeyFile::read_with_addition(&args.key, args.passphrase.read()?.as_ref())?;
-    let no_key = || {
-        FileError::new(
-            &args.key,
-            "it holds no key for decrypting; `pki ticket --encryption` issues such keys",
-        )
-    };
-    let certificate = file
-        .certificate
-        .as_ref()
-        .filter(|_| file.ecies.is_some() || file.kem.is_some())
-        .ok_or_else(no_key)?;
-    let keys = DecryptionKeys {
-        certificate,
-        ecies: file.ecies.as_ref(),
-        kem: file.kem.as_ref(),
-    };
+    let keys = file.decryption_keys(&args.key)?;
     let message = read_bytes(
         args.file.as_deref().unwrap_or(Path::new("-")),
         MAX_INPUT_LEN,
@@ -73,8 +56,10 @@ pub fn run(args: Args) -> Outcome {
     if args.raw {
         return output::bytes(&plaintext).map(|()| Status::Done);
     } else if !args.trust.is_empty() {
-        return match verify(&args, &plaintext)? {
-            Ok((delivery, protection)) => {
+        let (trust, require) = (load_trust(&args.trust)?, args.require.unwrap_or_default());
+        return match verify_whole(&plaintext, trust, require, args.at) {
+            Ok(delivery) => {
+                let protection = delivery.protection();
                 let (signer, psid, time) = (
                     delivery.signer(),
                     delivery.psid(),
@@ -106,31 +91,4 @@ pub fn run(args: Args) -> Outcome {
 fn not_accepted(why: impl std::fmt::Display) -> Outcome {
     output::note(why);
     Ok(Status::NotAccepted)
-}
-
-/// The delivery with its final protection.
-fn verify(args: &Args, frame: &[u8]) -> Result<Result<(Delivery, Protection), Rejection>, Error> {
-    let mut receiver = Receiver::new(
-        load_trust(&args.trust)?,
-        Policy::requiring(args.require.unwrap_or_default()),
-    );
-    let (mut executor, mut reception) =
-        (InlineExecutor::new(Backend::Library), Reception::tagged(0));
-    reception.time_from_message = args.at.is_none();
-    receiver.receive(frame, reception, args.at.unwrap_or_default());
-    let now = receiver.time();
-    executor.run(&mut receiver, now);
-    receiver.finish();
-    let mut verdict = Err(Rejection::Unsupported("the plaintext is no whole message"));
-    while let Some(event) = receiver.poll_event() {
-        match (event, &mut verdict) {
-            (Event::Accepted(delivery), _) => {
-                verdict = Ok((delivery.clone(), delivery.protection()))
-            }
-            (Event::Upgraded { protection, .. }, Ok((_, best))) => *best = protection,
-            (Event::Rejected(refusal), _) => verdict = Err(refusal.rejection),
-            _ => {}
-        }
-    }
-    Ok(verdict)
 }

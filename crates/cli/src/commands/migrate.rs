@@ -1,9 +1,5 @@
 //! `postroad migrate`.
 
-#[cfg(not(feature = "pki"))]
-#[path = "sign/sender_flags.rs"]
-mod sender_flags;
-
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::time::Duration;
@@ -14,11 +10,9 @@ use postroad_files::{AtomicFile, FileError, OutputSet};
 use postroad_report::migrate as report;
 use postroad_station::Suite;
 
-#[cfg(feature = "pki")]
-use super::sign::sender_flags;
+use super::sender_flags::SenderFlags;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
-use sender_flags::SenderFlags;
 
 /// Frames read ahead of the one being signed.
 const READ_AHEAD: usize = 16;

@@ -1,7 +1,5 @@
 //! `postroad sign`.
 
-pub mod sender_flags;
-
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,9 +10,9 @@ use postroad_station::{Credentials, Outgoing, SendError, Sender};
 use postroad_wire::{Psid, Time64};
 
 use super::pki::options::PassphraseArg;
+use super::sender_flags::SenderFlags;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{output, progress};
-use sender_flags::SenderFlags;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 /// All lines are read first, because the last is the one sent now.
@@ -73,31 +71,7 @@ impl MessageArgs {
         let folder = TicketFolder::open(tickets)?;
         let number = match self.ticket {
             Some(number) => number,
-            None => {
-                let valid = folder.valid_at(last)?;
-                let covering = valid
-                    .iter()
-                    .filter(|(_, ticket)| ticket.tbs().validity.contains(first));
-                let permits = |ticket: &postroad_wire::Certificate| {
-                    ticket
-                        .tbs()
-                        .app_permissions
-                        .iter()
-                        .any(|it| it.psid == self.psid.0)
-                };
-                let too_early = || {
-                    FileError::new(
-                        tickets,
-                        format_args!(
-                            "no ticket was valid yet at {first}, the time of the first line; sign fewer lines at once"
-                        ),
-                    )
-                };
-                covering
-                    .min_by_key(|(_, ticket)| !permits(ticket))
-                    .ok_or_else(too_early)?
-                    .0
-            }
+            None => folder.choose(self.psid.0, first, last)?,
         };
         Ok(folder.credentials(number, self.passphrase.read()?.as_ref())?)
     }

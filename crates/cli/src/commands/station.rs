@@ -19,7 +19,7 @@ use postroad_station::{Backend, Policy, Protection, Suite};
 use postroad_wire::network::Network;
 
 use super::pki::options::PassphraseArg;
-use super::sign::sender_flags::SenderFlags;
+use super::sender_flags::SenderFlags;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output};
 use demo::Demo;

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use postroad_crypto::ccm::Nonce;
 use postroad_crypto::{KemSecretKey, SigningKey, Zeroizing};
 use postroad_files::{FileError, OutputSet, check_format};
+use postroad_station::encryption::DecryptionKeys;
 use postroad_wire::Certificate;
 use postroad_wire::coer::{self, Problem, Reader, Writer};
 
@@ -44,6 +45,22 @@ impl KeyFile {
             post_quantum,
             ecies,
             kem,
+        }
+    }
+
+    /// `path` names the file in the error, if it has none.
+    pub fn decryption_keys(&self, path: &Path) -> Result<DecryptionKeys<'_>, FileError> {
+        let (ecies, kem) = (self.ecies.as_ref(), self.kem.as_ref());
+        match &self.certificate {
+            Some(certificate) if ecies.or(kem).is_some() => Ok(DecryptionKeys {
+                certificate,
+                ecies,
+                kem,
+            }),
+            _ => Err(FileError::new(
+                path,
+                "it holds no key for decrypting; `pki ticket --encryption` issues such keys",
+            )),
         }
     }
 

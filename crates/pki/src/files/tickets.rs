@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use postroad_files::{FileError, OutputSet};
 use postroad_station::signing::hashed_id8;
 use postroad_station::{Certified, Credentials};
-use postroad_wire::{Certificate, MAX_CHAIN_LEN, Time64};
+use postroad_wire::{Certificate, MAX_CHAIN_LEN, Psid, Time64};
 
 use super::{Passphrase, add_certified, add_keys, read_certificate, read_certified, read_holder};
 use crate::Holder;
@@ -100,16 +100,21 @@ impl TicketFolder {
         Ok(tickets)
     }
 
-    /// The credentials of every ticket that is valid at `now`.
-    pub fn load_valid(
-        &self,
-        now: Time64,
-        passphrase: Option<&Passphrase>,
-    ) -> Result<Vec<Credentials>, FileError> {
-        self.valid_at(now)?
-            .iter()
-            .map(|(number, _)| self.credentials(*number, passphrase))
-            .collect()
+    /// The first ticket that is valid from `first` to `last`, and if possible one that permits `psid`.
+    pub fn choose(&self, psid: Psid, first: Time64, last: Time64) -> Result<u32, FileError> {
+        let permits = |ticket: &Certificate| {
+            let mut permissions = ticket.tbs().app_permissions.iter();
+            permissions.any(|permission| permission.psid == psid)
+        };
+        let valid = self.valid_at(last)?.into_iter();
+        let covering = valid.filter(|(_, ticket)| ticket.tbs().validity.contains(first));
+        let best = covering.min_by_key(|(_, ticket)| !permits(ticket));
+        best.map(|(number, _)| number).ok_or_else(|| {
+            let message = format!(
+                "no ticket was valid yet at {first}, the time of the first line; sign fewer lines at once"
+            );
+            FileError::new(&self.path, message)
+        })
     }
 }
 

@@ -103,7 +103,7 @@ fn tickets_are_added_after_those_there_and_read_back_whole() {
         assert_eq!(read.credentials().unwrap().suite(), suite);
     }
     let tickets = TicketFolder::open(folder.path()).unwrap();
-    assert_eq!(tickets.load_valid(now(), None).unwrap().len(), 5);
+    assert_eq!(tickets.valid_at(now()).unwrap().len(), 5);
     assert!(
         tickets
             .valid_at(postroad_wire::Time64(0))

@@ -23,11 +23,7 @@ pub fn describe(results: &Results) -> String {
     let Some(first) = results.results.first() else {
         return String::new();
     };
-    let vehicles = format!(
-        "{} vehicle{}",
-        first.vehicles,
-        if first.vehicles == 1 { "" } else { "s" }
-    );
+    let vehicles = crate::number::counted(first.vehicles, "vehicle");
     let mut parts = vec![
         match scenario.trace {
             Some(_) => format!("{vehicles} from a trace"),

@@ -17,10 +17,9 @@ pub fn conditions(results: &Results) -> String {
         None => "on loopback".into(),
     };
     let (clients, seconds, link) = (results.clients, results.seconds, results.link);
-    let plural = if clients == 1 { "" } else { "s" };
-    let mut text =
-        format!("Full handshakes by {clients} client{plural} {place}, {seconds} s a pair");
-    if let Some(bandwidth) = link.bandwidth_mbit_s {
+    let clients = number::counted(clients, "client");
+    let mut text = format!("Full handshakes by {clients} {place}, {seconds} s a pair");
+    if let Some(bandwidth) = link.bandwidth_mbps {
         text += &format!(", sharing {bandwidth} Mbit/s");
     }
     if link.delay_ms > 0.0 {
@@ -61,7 +60,7 @@ pub fn table(results: &Results) -> Table {
 }
 
 /// The rows of the JSON document, under the same names.
-pub fn csv(results: &Results) -> String {
+pub fn csv(results: &Results, format: u32) -> String {
     let as_fields = |row| match serde_json::to_value(row) {
         Ok(Value::Object(fields)) => Some(fields),
         _ => None,
@@ -76,7 +75,7 @@ pub fn csv(results: &Results) -> String {
             other => other.as_f64().into(),
         }));
     }
-    table.to_csv()
+    table.into_versioned_csv(format)
 }
 
 /// What a reader must know before trusting the table. They may quote the server.
@@ -102,7 +101,7 @@ pub fn remarks(results: &Results) -> Vec<String> {
     }
     let fills_link = |row: &Row| {
         let mbit_s = row.handshakes_per_s * row.server_bytes.unwrap_or(0) as f64 * 8e-6;
-        (results.link.bandwidth_mbit_s).is_some_and(|limit| mbit_s >= SATURATED * limit)
+        (results.link.bandwidth_mbps).is_some_and(|limit| mbit_s >= SATURATED * limit)
     };
     let unexplained = results.rows.iter().filter(|row| !fills_link(row));
     let least_busy = unexplained.min_by(|a, b| a.server_busy.total_cmp(&b.server_busy));

@@ -1,10 +1,13 @@
-//! Signing what is about to be encrypted.
+//! Signing what is about to be encrypted, and verifying it once it is decrypted.
 
 use alloc::vec::Vec;
 
 use postroad_wire::Time64;
 
-use crate::{Credentials, Outgoing, SendError, Sender, SenderConfig, Split};
+use crate::{
+    Backend, Credentials, Delivery, Event, InlineExecutor, Outgoing, Policy, Protection, Receiver,
+    Reception, Rejection, SendError, Sender, SenderConfig, Split, TrustStore,
+};
 
 /// A signed message with its ticket, co-signature and attestation all in one frame, to be encrypted whole.
 ///
@@ -41,6 +44,32 @@ pub fn sign_whole(
         Ok(_) | Err(SendError::TooLarge { .. }) => Err(too_long),
         Err(error) => Err(error.into()),
     }
+}
+
+/// Verifies one frame that nothing follows. Without a time, it is judged at its own.
+pub fn verify_whole(
+    frame: &[u8],
+    trust: TrustStore,
+    require: Protection,
+    at: Option<Time64>,
+) -> Result<Delivery, Rejection> {
+    let mut receiver = Receiver::new(trust, Policy::requiring(require));
+    let reception = Reception {
+        time_from_message: at.is_none(),
+        ..Reception::default()
+    };
+    receiver.receive(frame, reception, at.unwrap_or_default());
+    let now = receiver.time();
+    InlineExecutor::new(Backend::Library).run(&mut receiver, now);
+    receiver.finish();
+    // No event has been taken, so a delivery has risen in place to its final protection.
+    let verdicts = core::iter::from_fn(|| receiver.poll_event()).filter_map(|event| match event {
+        Event::Accepted(delivery) => Some(Ok(delivery)),
+        Event::Rejected(refusal) => Some(Err(refusal.rejection)),
+        _ => None,
+    });
+    let none = Rejection::Unsupported("the plaintext is no whole message");
+    verdicts.last().unwrap_or(Err(none))
 }
 
 /// Why [`sign_whole`] made no message.

@@ -125,7 +125,7 @@ fn every_order_of_every_ml_dsa_set_verifies_under_every_split() {
     for mode in ["hybrid", "pure"] {
         for set in [44, 65, 87] {
             let pki = pki(&format!("{mode}:ml-dsa-{set}"));
-            for split in Split::ALL {
+            for &split in Split::ALL {
                 check_every_order(&pki, 1500, split, false);
                 check_every_order(&pki, 2000, split, true);
             }

@@ -14,7 +14,7 @@ use crate::Error;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Link {
     /// In each direction; `None` for no limit.
-    pub bandwidth_mbit_s: Option<f64>,
+    pub bandwidth_mbps: Option<f64>,
     /// One way.
     pub delay_ms: f64,
 }
@@ -33,7 +33,7 @@ impl Link {
                 ))
             })
         };
-        if let Some(bandwidth) = self.bandwidth_mbit_s {
+        if let Some(bandwidth) = self.bandwidth_mbps {
             within("bandwidth", bandwidth, Self::BANDWIDTH_MBIT_S, "Mbit/s")?;
         }
         within("delay", self.delay_ms, Self::DELAY_MS, "ms")
@@ -42,7 +42,7 @@ impl Link {
     /// How long `bytes` occupy one direction.
     pub(crate) fn sending_time(&self, bytes: u64) -> Duration {
         let seconds = |rate: f64| 8.0 * bytes as f64 / (rate * 1e6);
-        Duration::from_secs_f64(self.bandwidth_mbit_s.map_or(0.0, seconds))
+        Duration::from_secs_f64(self.bandwidth_mbps.map_or(0.0, seconds))
     }
 
     fn delay(&self) -> Duration {
@@ -93,7 +93,7 @@ mod tests {
     #[test]
     fn flights_queue_by_direction_and_their_delays_overlap() {
         let link = SharedLink::new(Link {
-            bandwidth_mbit_s: Some(1.0),
+            bandwidth_mbps: Some(1.0),
             delay_ms: 250.0,
         });
         let (link, start) = (link.unwrap(), Instant::now());

@@ -69,7 +69,7 @@ fn a_silent_server_times_out() {
 fn no_pair_beats_the_link() {
     let mut settings = quick();
     settings.link = Link {
-        bandwidth_mbit_s: Some(2.0),
+        bandwidth_mbps: Some(2.0),
         delay_ms: 10.0,
     };
     for row in bench::run(&settings, &NEVER, |_| ()).unwrap().rows {

@@ -122,8 +122,7 @@ pub enum Split {
 
 impl Split {
     /// Every split. Hidden, as its length is part of its type.
-    #[doc(hidden)]
-    pub const ALL: [Self; 3] = [Self::Plain, Self::Structured, Self::Coded];
+    pub const ALL: &'static [Self] = &[Self::Plain, Self::Structured, Self::Coded];
 
     /// The name on the command line.
     pub const fn name(self) -> &'static str {
@@ -146,7 +145,7 @@ impl core::str::FromStr for Split {
 
     fn from_str(name: &str) -> Result<Self, UnknownSplit> {
         let named = |split: &Self| split.name().eq_ignore_ascii_case(name.trim());
-        Self::ALL.into_iter().find(named).ok_or(UnknownSplit)
+        Self::ALL.iter().copied().find(named).ok_or(UnknownSplit)
     }
 }
 

@@ -7,10 +7,11 @@ use postroad_pki::files::{Attested, Migration, PkiFolder, oer_files, read_certif
 use postroad_pki::settings::{Settings, Spelt};
 use postroad_pki_service::now;
 use postroad_pki_service::operator::migrate_authorities;
+use postroad_report::number::counted;
 use postroad_station::Suite;
 use serde_json::json;
 
-use super::options::{AlgorithmArgs, OutPassphraseArg, PassphraseArg, counted, replace};
+use super::options::{AlgorithmArgs, OutPassphraseArg, PassphraseArg, replace};
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output, progress};
 

@@ -10,10 +10,11 @@ use postroad_pki_service::lists::{ListKind, Publisher};
 use postroad_pki_service::overview::MAX_ROWS;
 use postroad_pki_service::store::{TicketStore, VehicleStore};
 use postroad_pki_service::{now, overview};
+use postroad_report::number::counted;
 use postroad_report::pki as tables;
 use serde_json::json;
 
-use super::options::{PassphraseArg, counted};
+use super::options::PassphraseArg;
 use crate::outcome::{Error, Outcome, Status};
 use crate::{interrupt, output};
 

@@ -255,8 +255,3 @@ pub fn replace<T>(setting: &mut Option<T>, flag: Option<T>) {
 pub fn some<T>(values: Vec<T>) -> Option<Vec<T>> {
     Some(values).filter(|values| !values.is_empty())
 }
-
-/// "1 ticket", "2 tickets".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

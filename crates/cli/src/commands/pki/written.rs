@@ -5,9 +5,9 @@ use std::path::Path;
 use postroad_pki::Holder;
 use postroad_pki_service::now;
 use postroad_pki_service::overview::CertificateRow;
+use postroad_report::number::counted;
 use serde_json::json;
 
-use super::options::counted;
 use crate::outcome::Error;
 use crate::output;
 

@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Outcome {
     let saved = files.map(|mut files| {
         files.add("report.html", report::page(&results))?;
         files.add("results.json", output::json_document(&results)?)?;
-        files.add("results.csv", report::csv(&results))?;
+        files.add("results.csv", report::csv(&results, output::FORMAT))?;
         Outcome::Ok(files.commit().map(|()| Status::Done)?)
     });
     // The results are printed even if they could not be saved.
@@ -129,7 +129,7 @@ impl Args {
         settings.seconds = self.seconds;
         settings.clients = self.clients;
         settings.link = Link {
-            bandwidth_mbit_s: self.bandwidth,
+            bandwidth_mbps: self.bandwidth,
             delay_ms: self.delay,
         };
         settings.server.clone_from(&self.server);
