@@ -49,7 +49,7 @@ pub fn files(assessment: &Assessment) -> Vec<(&'static str, String)> {
         ("checks.csv", verdicts::checks_in_full(assessment)),
         ("splitting.csv", sizes::splitting(assessment)),
         ("shares.csv", sizes::shares_in_full(assessment)),
-        ("transmission.csv", queues::transmission(assessment)),
+        ("transmission.csv", queues::transmission_in_full(assessment)),
         ("queues.csv", queues::points(&assessment.queues)),
         ("neighbours.csv", queues::neighbours_in_full(assessment)),
     ];

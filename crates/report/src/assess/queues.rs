@@ -72,6 +72,19 @@ pub(super) fn transmission(assessment: &Assessment) -> Table {
     table
 }
 
+pub(super) fn transmission_in_full(assessment: &Assessment) -> Table {
+    let mut table = Table::new(["algorithm", "radio", "bytes", "ms"]);
+    for time in &assessment.transmission {
+        table.row([
+            Cell::text(time.algorithm),
+            Cell::text(time.radio),
+            time.bytes.into(),
+            time.ms.into(),
+        ]);
+    }
+    table
+}
+
 fn or_overload(value: Option<f64>) -> Cell {
     value.map_or(Cell::text("overload").band(Band::Bad), Cell::from)
 }
