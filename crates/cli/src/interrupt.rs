@@ -26,8 +26,13 @@ pub fn check() -> Result<(), Error> {
 /// Makes signals remove unfinished files before they end the process.
 #[cfg(unix)]
 pub fn watch() {
+    use std::time::{Duration, Instant};
+
     use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
+
+    /// `timeout` signals a process and then its group, which is one request and not two.
+    const ECHO: Duration = Duration::from_millis(100);
 
     postroad_files::track_unfinished();
     // If registering fails, the signals keep their usual effect.
@@ -35,10 +40,12 @@ pub fn watch() {
         return;
     };
     let watch = move || {
+        let mut first = None;
         // Once SIGXFSZ is caught, the write that raised it fails like any other.
         for _ in signals.forever().filter(|signal| *signal != SIGXFSZ) {
-            let is_first = !REQUESTED.swap(true, Ordering::Relaxed);
-            if !(is_first && HEEDED.load(Ordering::Relaxed)) {
+            REQUESTED.store(true, Ordering::Relaxed);
+            let insists = first.get_or_insert_with(Instant::now).elapsed() > ECHO;
+            if insists || !HEEDED.load(Ordering::Relaxed) {
                 postroad_files::remove_unfinished_and(|| {
                     signal_hook::low_level::exit(crate::outcome::INTERRUPTED.into())
                 });

@@ -74,6 +74,7 @@ fn premises(assessment: &Assessment) -> Vec<String> {
         ),
         match assessment.sizes {
             Basis::Published => "Sizes: as published by Lonc and others (IEEE VNC 2023), in bytes".to_owned(),
+            Basis::Encoded if !assessment.results.iter().any(|it| it.candidate.is_estimated) => "Sizes: as Postroad encodes them, in bytes".to_owned(),
             Basis::Encoded => "Sizes: as Postroad encodes them, in bytes; * estimated, as the protocol lacks the algorithm".to_owned(),
         },
     ]

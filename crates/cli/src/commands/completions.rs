@@ -8,6 +8,7 @@ use crate::{Cli, output};
 /// Print a shell's completion script
 #[derive(Debug, clap::Args)]
 pub struct Args {
+    /// Whose syntax to print
     shell: clap_complete::Shell,
 }
 

@@ -1,6 +1,7 @@
 //! A closed pipe, a full disk, a read-only folder and Ctrl-C give no panic and no half-written file.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -15,7 +16,7 @@ const WRITERS: [&str; 7] = [
     "assess --out disk/out",
     "bench algorithms --algorithm ecdsa-p256 --out disk/out",
     "pki init disk/out --suite hybrid:falcon-512",
-    "tls cert --out disk/out",
+    "tls cert disk/out",
     "sweep grid.toml --out disk/out",
 ];
 
@@ -159,7 +160,7 @@ fn a_full_disk_and_a_read_only_one_are_named_and_get_nothing() {
 }
 
 /// Starts a command whose standard input never ends, and waits until it has begun its output.
-fn started(sandbox: &Sandbox, command: &str) -> Child {
+fn started(sandbox: &Sandbox, command: &str, input: &[u8]) -> Child {
     let mut postroad = sandbox.command();
     postroad.args(command.split(' ')).stdin(Stdio::piped());
     let mut child = postroad
@@ -167,6 +168,7 @@ fn started(sandbox: &Sandbox, command: &str) -> Child {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
+    child.stdin.as_ref().unwrap().write_all(input).unwrap();
     while !sandbox.path("disk/out").exists() {
         assert_eq!(child.try_wait().unwrap(), None, "{command}");
         thread::sleep(Duration::from_millis(2));
@@ -187,7 +189,7 @@ fn ctrl_c_leaves_nothing_whether_a_command_stops_itself_or_is_made_to() {
         "pki init disk/out --suite hybrid:slh-dsa-shake-128s",
     ];
     for (command, is_impatient) in long.into_iter().flat_map(|it| [(it, false), (it, true)]) {
-        let mut child = started(&sandbox, command);
+        let mut child = started(&sandbox, command, b"");
         interrupt(&child);
         while is_impatient && child.try_wait().unwrap().is_none() {
             interrupt(&child);
@@ -199,13 +201,16 @@ fn ctrl_c_leaves_nothing_whether_a_command_stops_itself_or_is_made_to() {
 
 #[test]
 fn ctrl_c_ends_a_command_that_waits_for_input() {
-    let sandbox = Sandbox::new();
+    let sandbox = prepared();
     let command = "migrate - --suite classical --out disk/out";
-    fs::create_dir(sandbox.path("disk")).unwrap();
-    let mut child = started(&sandbox, command);
-    while child.try_wait().unwrap().is_none() {
-        interrupt(&child);
-    }
+    let mut child = started(
+        &sandbox,
+        command,
+        &fs::read(sandbox.path("air.pcapng")).unwrap(),
+    );
+    // Waiting would close it.
+    let _input = child.stdin.take();
+    interrupt(&child);
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_empty(&sandbox, command);
 }

@@ -87,7 +87,7 @@ fn smallest_message(assessment: &Assessment) -> (String, String) {
         .copied()
         .unwrap_or_default();
     (
-        format!("Message\nof {payload}"),
+        format!("Message,\n{payload} B payload"),
         format!("message-{payload}"),
     )
 }
@@ -95,8 +95,8 @@ fn smallest_message(assessment: &Assessment) -> (String, String) {
 pub(super) fn signatures(assessment: &Assessment) -> Table {
     let (heading, message) = smallest_message(assessment);
     let columns: [(&str, &[&str]); 5] = [
-        ("Ticket\nB or C", &["ticket-single"]),
-        ("Ticket\nE", &["ticket-partial"]),
+        ("Ticket,\none signature", &["ticket-single"]),
+        ("Ticket,\npartial", &["ticket-partial"]),
         (&heading, &[&message]),
         ("Sign\n(ms)", &["sign"]),
         ("Verify\n(/s)", &["verify", "verify-wanted"]),

@@ -1,5 +1,7 @@
 //! What was simulated, and how to do it again.
 
+use std::collections::BTreeSet;
+
 use postroad_sim::Results;
 use postroad_sim::scenario::Switch;
 use postroad_sim::scenario_file::to_toml;
@@ -84,15 +86,22 @@ pub fn describe(results: &Results) -> String {
     parts.join(" · ")
 }
 
-/// What the reader should know: about the run, then about single suites.
+/// What the reader should know: about the run, then about suites. Each note stands once.
 pub fn notes(results: &Results) -> Vec<String> {
-    let of_suites = results.results.iter().flat_map(|result| {
-        result
-            .notes
-            .iter()
-            .map(|note| format!("{}: {note}", result.suite))
-    });
-    results.notes.iter().cloned().chain(of_suites).collect()
+    let mut notes = results.notes.clone();
+    let mut said = BTreeSet::new();
+    let of_suites = results.results.iter().flat_map(|result| &result.notes);
+    for note in of_suites.filter(|note| said.insert(*note)) {
+        let concerned = results.results.iter().filter(|it| it.notes.contains(note));
+        let suites: Vec<_> = concerned.map(|it| it.suite.to_string()).collect();
+        notes.push(
+            match suites.len() > 1 && suites.len() == results.results.len() {
+                true => note.clone(),
+                false => format!("{}: {note}", suites.join(", ")),
+            },
+        );
+    }
+    notes
 }
 
 pub(super) fn write(page: &mut Page, results: &Results) {

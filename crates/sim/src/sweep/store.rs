@@ -1,9 +1,8 @@
 //! The folder of finished runs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use postroad_files::{FileError, check_format, read_bytes, write_atomic};
+use postroad_files::{FileError, OutputSet, check_format, read_bytes};
 use serde::Deserialize;
 
 use super::key::KEY_DIGITS;
@@ -33,12 +32,10 @@ impl Store {
 
     pub fn save(&self, finished: &Finished) -> Result<(), FileError> {
         let path = self.path(&finished.key)?;
-        fs::create_dir_all(&self.folder)
-            .map_err(|error| FileError::writing(&self.folder, &error))?;
-        write_atomic(
-            &path,
-            serde_json::to_vec(finished).map_err(|error| FileError::new(&path, error))?,
-        )
+        let json = serde_json::to_vec(finished).map_err(|error| FileError::new(&path, error))?;
+        let mut files = OutputSet::replacing(&self.folder)?;
+        files.add(path.file_name().unwrap_or_default(), json)?;
+        files.commit()
     }
 
     /// The run kept under `key`. A damaged one counts as missing, since running it again mends it.
