@@ -1,0 +1,224 @@
+//! Capture files and datagrams, through `inspect`, `verify` and `migrate`.
+
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
+
+use postroad_audit::inspect::{Inspector, Node};
+use postroad_audit::migrate::{self, Migration};
+use postroad_audit::verify::{Options, Verifier};
+use postroad_capture::{Capture, Frame, Network, PcapngWriter, load_trust};
+use postroad_station::{SenderConfig, TrustStore, signing};
+use postroad_wire::{Certificate, Psid, geonet, trailer, wsmp};
+
+use crate::input::{Input, Reader, Scratch, dispatch, explained, seed};
+use crate::samples::{self, PKIS, at};
+
+/// A small gzip file can hold millions.
+const MAX_FRAMES: usize = 100;
+const READERS: [Reader; 6] = [inspect, verify, migrate, trust, link, datagram];
+
+pub fn run(input: &[u8]) -> bool {
+    dispatch(&READERS, input)
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let mut files = Vec::new();
+    for pki in [&PKIS[0], &PKIS[2], &PKIS[4], &PKIS[5]] {
+        let frames = samples::frames(pki, 2);
+        files.extend([pcapng(&frames), hex_lines(&frames)]);
+    }
+    let (frame, mut seeds) = (samples::frames(&PKIS[0], 1).remove(0), Vec::new());
+    let packet = geonet::secured_packet(&frame);
+    for (link_type, bytes) in link_layers(&packet) {
+        seeds.push(seed(&[4, (link_type >> 8) as u8, link_type as u8], &bytes));
+        files.extend((link_type == 1).then(|| pcap(link_type, &bytes)));
+    }
+    files.extend([samples::gzip(&files[0]), frame.clone()]);
+    for file in &files {
+        seeds.extend([0, 1, 2].map(|reader| seed(&[reader], file)));
+    }
+    let material = [
+        samples::trust_files(&PKIS[1]),
+        samples::lists(&PKIS[1]).into(),
+    ]
+    .concat();
+    for file in material.iter().chain([&hex_lines(&material)]) {
+        seeds.extend([0, 1, 3].map(|reader| seed(&[reader], file)));
+    }
+    for region in samples::regions() {
+        let mut profile = PKIS[0].ticket_profile.clone();
+        profile.region = Some(region);
+        seeds.push(seed(
+            &[0],
+            PKIS[0].holder(&profile).unwrap().certificate.as_bytes(),
+        ));
+    }
+    seeds.extend([packet, wsmp::encode(Psid::BSM, &frame).unwrap()].map(|it| seed(&[5], it)));
+    seeds
+}
+
+fn frames(bytes: &[u8]) -> Option<Vec<Frame>> {
+    let mut capture = explained(Capture::new("capture", Cursor::new(bytes.to_vec())))?;
+    let frames: Vec<_> = capture
+        .by_ref()
+        .take(MAX_FRAMES)
+        .filter_map(explained)
+        .collect();
+    assert!(
+        (1..)
+            .zip(&frames)
+            .all(|(number, frame)| frame.number == number)
+    );
+    capture.warnings();
+    Some(frames).filter(|frames| !frames.is_empty())
+}
+
+fn inspect(input: &mut Input<'_>) -> Option<()> {
+    check_trees(&frames(input.rest())?);
+    Some(())
+}
+
+fn check_trees(frames: &[Frame]) {
+    /// The sizes of the parts never exceed that of the whole.
+    fn size(nodes: &[Node]) -> usize {
+        let size_of = |node: &Node| {
+            let inner = size(&node.children);
+            assert!(node.bytes.is_none_or(|bytes| inner <= bytes), "{node:#?}");
+            node.bytes.unwrap_or(0)
+        };
+        nodes.iter().map(size_of).sum()
+    }
+    let mut inspector = Inspector::default();
+    for frame in frames {
+        let item = inspector.inspect(frame);
+        assert!(size(&item.parts) <= frame.len, "{item:#?}");
+        serde_json::to_string(&item).unwrap();
+    }
+}
+
+/// Every message gets one record, in the order of the frames. With nothing trusted, none is accepted.
+fn verify(input: &mut Input<'_>) -> Option<()> {
+    let frames = frames(input.rest())?;
+    let mut verifier = Verifier::new(TrustStore::new(), &Options::default()).unwrap();
+    let file = Arc::from(Path::new("capture"));
+    frames.iter().for_each(|frame| verifier.feed(&file, frame));
+    verifier.finish();
+    let records: Vec<_> = std::iter::from_fn(|| verifier.poll()).collect();
+    assert!(records.iter().all(|record| record.result.is_err()));
+    assert!(records.is_sorted_by_key(|record| record.place.frame));
+    assert_eq!(verifier.summary().messages(), records.len() as u64);
+    serde_json::to_string(&(records, verifier.summary())).unwrap();
+    Some(())
+}
+
+/// Whatever goes in, what comes out verifies.
+fn migrate(input: &mut Input<'_>) -> Option<()> {
+    let settings = migrate::Settings {
+        suite: "classical".parse().unwrap(),
+        mtu: None,
+        sender: SenderConfig::default(),
+    };
+    let originals = frames(input.rest())?;
+    let mut migration = Migration::new(settings, Vec::new(), at(0)).unwrap();
+    explained(
+        originals
+            .iter()
+            .take(8)
+            .try_for_each(|frame| migration.add(frame)),
+    )?;
+    let migrated = migration.finish().unwrap();
+    let trust = Vec::from_iter(migrated.trust_files.into_iter().map(|file| file.1));
+    let mut verifier = Verifier::new(samples::store(&trust), &Options::default()).unwrap();
+    let file = Arc::from(Path::new("migrated"));
+    frames(&migrated.output)?
+        .iter()
+        .for_each(|frame| verifier.feed(&file, frame));
+    verifier.finish();
+    let records: Vec<_> = std::iter::from_fn(|| verifier.poll()).collect();
+    assert!(
+        records.iter().all(|record| record.result.is_ok()),
+        "{records:?}"
+    );
+    assert_eq!(records.len() as u64, migrated.summary.after.messages);
+    Some(())
+}
+
+fn trust(input: &mut Input<'_>) -> Option<()> {
+    let bytes = input.rest();
+    let mut trust = explained(load_trust([&Scratch::new("trust", bytes).path]))?;
+    let refused = trust
+        .items
+        .iter()
+        .filter(|item| item.finding.result.is_err());
+    assert!(refused.count() <= trust.warnings.len());
+    if let Ok(certificate) = Certificate::decode(bytes) {
+        let is_trusted = trust.store.chain(signing::hashed_id8(&certificate)).is_ok();
+        assert!(!is_trusted || certificate.is_self_signed());
+    }
+    Some(())
+}
+
+/// One record of any link type, so that the fuzzer need not keep a file's lengths right.
+fn link(input: &mut Input<'_>) -> Option<()> {
+    let frames = frames(&pcap(input.number(), input.rest()))?;
+    check_trees(&frames);
+    frames[0].body.for_receiver().map(drop)
+}
+
+/// What the live station's links hand over.
+fn datagram(input: &mut Input<'_>) -> Option<()> {
+    let bytes = input.rest();
+    check_trees(&[Frame::from_ethernet(bytes)]);
+    check_trees(&[Frame::from_datagram(bytes)?]);
+    Some(())
+}
+
+fn pcapng(frames: &[Vec<u8>]) -> Vec<u8> {
+    let mut writer = PcapngWriter::new(Vec::new()).unwrap();
+    for frame in frames {
+        let packet = match trailer::is_continuation(frame) {
+            true => geonet::continuation_packet(&samples::source(), frame),
+            false => geonet::secured_packet(frame),
+        };
+        writer
+            .write(at(100), [2; 6], Network::GeoNetworking, &packet)
+            .unwrap();
+    }
+    writer.finish().unwrap()
+}
+
+fn hex_lines(frames: &[Vec<u8>]) -> Vec<u8> {
+    String::from_iter(frames.iter().map(|frame| hex::encode(frame) + "\n")).into()
+}
+
+fn pcap(link_type: u16, bytes: &[u8]) -> Vec<u8> {
+    let (seconds, len) = (at(0).to_unix_seconds() as u32, bytes.len() as u32);
+    let header = [0xa1b2_c3d4, 0x0004_0002, 0, 0, 65_535, link_type.into()];
+    let words = header.into_iter().chain([seconds, 0, len, len]);
+    words
+        .flat_map(u32::to_le_bytes)
+        .chain(bytes.iter().copied())
+        .collect()
+}
+
+/// A GeoNetworking packet in each link layer, by `LINKTYPE_` number.
+fn link_layers(packet: &[u8]) -> [(u16, Vec<u8>); 10] {
+    let typed = [&geonet::ETHER_TYPE.to_be_bytes(), packet].concat();
+    let wlan = [&[0x88][..], &[0; 25], &[0xaa, 0xaa, 3, 0, 0, 0], &typed].concat();
+    let udp_len = (packet.len() as u16 + 8).to_be_bytes();
+    let udp = [&[0; 4][..], &udp_len, &[0; 2], packet].concat();
+    let ipv4 = [&[0x45][..], &[0; 8], &[17], &[0; 10], &udp].concat();
+    [
+        (1, [&[2; 12][..], &[0x81, 0, 0, 1], &typed].concat()),
+        (0, [&[2, 0, 0, 0][..], &ipv4].concat()),
+        (101, [&[0x60][..], &[0; 39], &[17], &[0; 7], &udp].concat()),
+        (127, [&[0, 0, 9, 0, 2, 0, 0, 0, 0][..], &wlan].concat()),
+        (192, [&[0, 0, 4, 0][..], &wlan].concat()),
+        (113, [&[0, 0, 0, 1, 0, 6][..], &[2; 8], &typed].concat()),
+        (276, [&typed[..2], &[0; 18], packet].concat()),
+        (147, packet.to_vec()),
+        (105, wlan),
+        (228, ipv4),
+    ]
+}

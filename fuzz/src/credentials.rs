@@ -1,0 +1,160 @@
+//! Trust material, key files, ticket folders, and TLS certificates and keys.
+
+mod chains;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use postroad_pki::files::{KeyFile, TicketFolder};
+use postroad_pki::{Holder, KeySpec, Keys};
+use postroad_station::encryption::Scheme;
+use postroad_station::{Outgoing, Sender, SenderConfig};
+use postroad_tls::{Authority, Identity, Roots, Signature, Usage, Validity};
+use postroad_wire::{Algorithm, Psid};
+
+use crate::input::{Input, Reader, Scratch, counted, dispatch, explained, seed};
+use crate::samples::{PKIS, at};
+
+const READERS: [Reader; 5] = [chains::run, key_file, ticket_folder, pem, der];
+
+static HOLDERS: LazyLock<[Holder; 7]> = LazyLock::new(|| {
+    PKIS.each_ref()
+        .map(|pki| pki.holder(&pki.ticket_profile).unwrap())
+});
+
+pub fn run(input: &[u8]) -> bool {
+    dispatch(&READERS, input)
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = Vec::from_iter(chains::seeds().iter().map(|it| seed(&[0], it)));
+    let curves = [
+        Algorithm::EcdsaP256,
+        Algorithm::EcdsaBrainpoolP256,
+        Algorithm::EcdsaBrainpoolP384,
+    ];
+    for (scheme, curve) in Scheme::ALL.into_iter().zip(curves.into_iter().cycle()) {
+        let (ecies, kem) = scheme.keys();
+        let spec = KeySpec {
+            signing: curve,
+            post_quantum: None,
+            ecies,
+            kem,
+        };
+        seeds.push(seed(
+            &[1],
+            encode(&KeyFile::new(None, &Keys::generate(spec).unwrap())),
+        ));
+    }
+    for (number, holder) in (0..).zip(&*HOLDERS) {
+        seeds.push(seed(
+            &[1],
+            encode(&KeyFile::new(Some(&holder.certificate), &holder.keys)),
+        ));
+        seeds.push(vec![2, number, 0, 0, 0]);
+    }
+    for algorithm in [
+        Signature::EcdsaP256,
+        Signature::MlDsa44,
+        Signature::Falcon512,
+        Signature::Rsa2048,
+    ] {
+        let root = Authority::generate(algorithm, Validity::days_from_now(9000)).unwrap();
+        let (certificate, key) = (root.identity().certificate_pem(), root.identity().key_pem());
+        seeds.push(seed(&[3], certificate.clone() + &key));
+        seeds.push(seed(
+            &[4],
+            [counted(&unwrapped(&key)), unwrapped(&certificate)].concat(),
+        ));
+    }
+    seeds
+}
+
+fn encode(keys: &KeyFile) -> Vec<u8> {
+    keys.encode(Path::new("0.key"), None).unwrap().to_vec()
+}
+
+/// Without a passphrase: behind Argon2 and the cipher lies the same body.
+fn key_file(input: &mut Input<'_>) -> Option<()> {
+    let decode = |bytes: &[u8]| KeyFile::decode(Path::new("0.key"), bytes, None);
+    let keys = explained(decode(input.rest()))?;
+    let written = encode(&keys);
+    assert_eq!(encode(&decode(&written).unwrap()), written);
+    // A key that loads signs what its public key verifies, or says that it cannot.
+    for key in keys.signing.iter().chain(&keys.post_quantum) {
+        if !key.algorithm().name().starts_with("slh")
+            && let Ok(signature) = key.sign(b"message")
+        {
+            key.public_key().verify(b"message", &signature).unwrap();
+        }
+    }
+    for key in keys.ecies.iter().chain(&keys.kem) {
+        if let Ok((ciphertext, _)) = key.public_key().encapsulate() {
+            explained(key.decapsulate(&ciphertext));
+        }
+    }
+    Some(())
+}
+
+/// A ticket that loads can be sent with.
+fn ticket_folder(input: &mut Input<'_>) -> Option<()> {
+    let holder = input.pick(&*HOLDERS);
+    let scratch = Scratch::new("0.oer", input.damage(holder.certificate.as_bytes()));
+    scratch.add(
+        "0.key",
+        input.damage(&encode(&KeyFile::new(None, &holder.keys))),
+    );
+    if let Some(attestation) = &holder.attestation {
+        scratch.add("0.att", input.damage(attestation.as_bytes()));
+    }
+    let folder = TicketFolder::open(scratch.folder.path()).unwrap();
+    let credentials = explained(folder.load_valid(at(0), None))?.remove(0);
+    let mut sender = Sender::new(credentials, SenderConfig::default()).unwrap();
+    explained(sender.send(&Outgoing::new(Psid::CAM, b"here"), at(0))).map(drop)
+}
+
+fn pem(input: &mut Input<'_>) -> Option<()> {
+    check_pem(input.rest())
+}
+
+/// Wrapped here, so that the fuzzer need not write base64.
+fn der(input: &mut Input<'_>) -> Option<()> {
+    let blocks = [
+        ("PRIVATE KEY", input.counted()),
+        ("CERTIFICATE", input.rest()),
+    ];
+    let text = blocks.map(|(label, der)| {
+        let body = BASE64_STANDARD.encode(der);
+        format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n")
+    });
+    check_pem(text.concat().as_bytes())
+}
+
+/// An identity reads back as it is written, and an authority issues or says why not.
+fn check_pem(text: &[u8]) -> Option<()> {
+    let file = Scratch::new("both.pem", text);
+    explained(Roots::load(&file.path));
+    let identity = explained(Identity::load(&file.path, &file.path))?;
+    let again = file.add(
+        "again.pem",
+        identity.certificate_pem() + &identity.key_pem(),
+    );
+    assert_eq!(
+        Identity::load(&again, &again).unwrap().certificate(),
+        identity.certificate()
+    );
+    serde_json::to_string(identity.certificate()).unwrap();
+    let (authority, validity) = (
+        explained(Authority::load(&again, &again))?,
+        identity.certificate().validity,
+    );
+    let issued = explained(authority.issue(Signature::EcdsaP256, Usage::Server, &["a"], validity))?;
+    assert_eq!(issued.certificate().issuer, identity.certificate().subject);
+    Some(())
+}
+
+fn unwrapped(pem: &str) -> Vec<u8> {
+    let body = String::from_iter(pem.lines().filter(|line| !line.starts_with('-')));
+    BASE64_STANDARD.decode(body).unwrap()
+}
