@@ -19,4 +19,4 @@ pub use frame::{Body, Frame, NetworkHeader};
 pub use hex_lines::{HexError, parse_hex_line};
 pub use reader::{Capture, Format};
 pub use trust::{Trust, TrustItem, load_trust};
-pub use writer::{Network, PcapngWriter};
+pub use writer::PcapngWriter;

@@ -7,6 +7,7 @@ use postroad_audit::verify::{Kind, Outcome, Record, Summary, TimeSource};
 use postroad_files::inert;
 use postroad_station::{Protection, Reason, SignatureState};
 
+use crate::number::counted;
 use crate::{Band, Cell, Table};
 
 /// One line: where, what and the verdict. A second explains any failure.
@@ -123,6 +124,15 @@ pub fn conclusion(summary: &Summary, has_trust: bool) -> Vec<String> {
             "If the senders' or the capture's clock was wrong, set the time with --at.",
         ),
         (
+            has_trust
+                && accepted == 0
+                && [Reason::UnknownIssuer, Reason::UntrustedRoot]
+                    .map(Outcome::NotAccepted)
+                    .into_iter()
+                    .any(has),
+            "--trust must hold the senders' root and the authorities beneath it.",
+        ),
+        (
             has(Outcome::Accepted(Protection::PqCertificate)),
             "Under pq-certificate, whoever breaks a ticket's ECDSA key before it expires can still forge its messages.",
         ),
@@ -219,8 +229,4 @@ fn write_children(text: &mut String, children: &[Node], indent: &str) {
             &format!("{indent}{below}"),
         );
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
