@@ -7,8 +7,9 @@ use std::sync::Arc;
 use postroad_audit::inspect::{Inspector, Node};
 use postroad_audit::migrate::{self, Migration};
 use postroad_audit::verify::{Options, Verifier};
-use postroad_capture::{Capture, Frame, Network, PcapngWriter, load_trust};
+use postroad_capture::{Capture, Frame, PcapngWriter, load_trust};
 use postroad_station::{SenderConfig, TrustStore, signing};
+use postroad_wire::network::Network;
 use postroad_wire::{Certificate, Psid, geonet, trailer, wsmp};
 
 use crate::input::{Input, Reader, Scratch, dispatch, explained, seed};

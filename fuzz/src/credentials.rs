@@ -109,7 +109,7 @@ fn ticket_folder(input: &mut Input<'_>) -> Option<()> {
         scratch.add("0.att", input.damage(attestation.as_bytes()));
     }
     let folder = TicketFolder::open(scratch.folder.path()).unwrap();
-    let credentials = explained(folder.load_valid(at(0), None))?.remove(0);
+    let credentials = explained(folder.credentials(0, None))?;
     let mut sender = Sender::new(credentials, SenderConfig::default()).unwrap();
     explained(sender.send(&Outgoing::new(Psid::CAM, b"here"), at(0))).map(drop)
 }

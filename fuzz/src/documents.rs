@@ -1,15 +1,14 @@
 //! TOML and JSON documents, and the values that flags take.
 
 use std::fmt::{Debug, Display};
-use std::path::Path;
 use std::str::FromStr;
 
 use postroad_assess::{ArrivalRates, Basis, Requirements};
 use postroad_model::device::Device;
 use postroad_pki::settings::{Area, Lifetime, Permission, Position, Settings};
 use postroad_sim::scenario::RawFrames;
-use postroad_sim::scenario_file::{self, BUILT_IN, ScenarioFile};
-use postroad_sim::sweep::{self, Store, Sweep};
+use postroad_sim::scenario_file::{self, ScenarioFile};
+use postroad_sim::sweep::{self, Store};
 use postroad_sim::{Control, Scenario};
 use postroad_station::Suite;
 
@@ -27,6 +26,12 @@ const READERS: [Reader; 9] = [
     pki_settings,
     value,
 ];
+const SCENARIOS: [&str; 4] = [
+    include_str!("../../scenarios/highway.toml"),
+    include_str!("../../scenarios/junction.toml"),
+    include_str!("../../scenarios/platoon.toml"),
+    include_str!("../../scenarios/forgers.toml"),
+];
 const RUN_KEY: &str = "00000000000000000000000000000000";
 const SWEEP: &str = "format = 1\nscenario = 'line'\n[settings]\nduration = 3\nroad.lanes = 2\n\
     [grid]\nsuites = ['classical', 'hybrid:falcon-512']\ndensities = [10]\nseeds = [1]\n";
@@ -36,12 +41,12 @@ pub fn run(input: &[u8]) -> bool {
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = Vec::from_iter(BUILT_IN.iter().map(|(_, text)| seed(&[0], text)));
+    let mut seeds = Vec::from(SCENARIOS.map(|text| seed(&[0], text)));
     let mut small = ScenarioFile::load("bench").unwrap().scenario;
     (small.vehicles, small.duration, small.suites) = (Some(2), 0.5, vec!["classical".into()]);
     let results = postroad_sim::simulate(&small, Control::default()).unwrap();
     let finished = serde_json::json!({
-        "format": sweep::FORMAT, "key": RUN_KEY, "scenario": small, "result": results.results[0], "notes": [],
+        "format": 1, "key": RUN_KEY, "scenario": small, "result": results.results[0], "notes": [],
     });
     let device = serde_json::to_string(&Device::built_in("rpi4").unwrap()).unwrap();
     seeds.extend([
@@ -80,7 +85,8 @@ fn confined(text: &str) -> Option<&str> {
 }
 
 fn scenario(input: &mut Input<'_>) -> Option<()> {
-    check_scenario(&explained(ScenarioFile::parse(Path::new("a.toml"), input.text()?))?.scenario)
+    let scratch = Scratch::new("a.toml", input.rest());
+    check_scenario(&explained(ScenarioFile::load(&scratch.path))?.scenario)
 }
 
 /// `--set KEY=VALUE`.
@@ -98,32 +104,30 @@ fn setting(input: &mut Input<'_>) -> Option<()> {
 
 /// What is valid reads back as it is written, and its vehicles are somewhere.
 fn check_scenario(scenario: &Scenario) -> Option<()> {
-    let written = scenario_file::to_toml(scenario).unwrap();
-    let again = ScenarioFile::parse(Path::new("a.toml"), &written).unwrap();
+    // Paths are read relative to their file, so they would not come back the same.
+    let mut scenario = scenario.clone();
+    (scenario.trace, scenario.device) = (None, None);
+    let written = scenario_file::to_toml(&scenario).unwrap();
+    scenario.validate().ok()?;
+    let again = ScenarioFile::load(&Scratch::new("a.toml", &written).path).unwrap();
     assert_eq!(scenario_file::to_toml(&again.scenario).unwrap(), written);
-    if scenario.trace.is_none() {
-        crate::streams::check_movement(scenario)?;
-    }
-    Some(())
+    crate::streams::check_movement(&scenario)
 }
 
 fn sweep_file(input: &mut Input<'_>) -> Option<()> {
-    let (text, scratch) = (confined(input.text()?)?, Scratch::new("a.toml", ""));
-    check_sweep(&explained(Sweep::from_toml(&scratch.path, text))?)
+    let scratch = Scratch::new("a.toml", confined(input.text()?)?);
+    check_plan(&explained(sweep::json::plan_file(&scratch.path))?)
 }
 
 fn sweep_json(input: &mut Input<'_>) -> Option<()> {
-    check_sweep(&explained(Sweep::from_json(confined(input.text()?)?))?)
+    check_plan(&explained(sweep::json::plan(confined(input.text()?)?))?)
 }
 
 /// Workers get the plan as JSON, and must find the same valid cells in it.
-fn check_sweep(sweep: &Sweep) -> Option<()> {
-    let plan = explained(sweep.plan())?;
-    let written = serde_json::to_string(&plan).unwrap();
-    let again: sweep::Plan = serde_json::from_str(&written).unwrap();
-    assert_eq!(serde_json::to_string(&again).unwrap(), written);
-    again
-        .cells
+fn check_plan(written: &str) -> Option<()> {
+    let plan: sweep::Plan = serde_json::from_str(written).unwrap();
+    assert_eq!(serde_json::to_string(&plan).unwrap(), written);
+    plan.cells
         .iter()
         .for_each(|cell| cell.scenario.validate().unwrap());
     Some(())
