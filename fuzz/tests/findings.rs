@@ -1,5 +1,6 @@
 //! What the fuzzer has found, each cut down to its cause. A harness panics if the fault is back.
 
+use postroad_crypto::{SignatureAlgorithm, SigningKey};
 use postroad_fuzz::Target;
 use postroad_wire::{Psid, encode_unsecured, wsmp};
 
@@ -16,4 +17,29 @@ fn migrate_signs_no_list_with_a_vehicles_ticket() {
     };
     let psids = [Psid::BSM, Psid::CRL, Psid::CTL, Psid::IEEE_CRL];
     assert_eq!(psids.map(is_migrated), [true, false, false, false]);
+}
+
+/// Signing with one never ended.
+#[test]
+fn a_damaged_falcon_key_is_refused() {
+    for algorithm in [
+        SignatureAlgorithm::Falcon512,
+        SignatureAlgorithm::Falcon1024,
+    ] {
+        let secret = SigningKey::generate(algorithm)
+            .unwrap()
+            .to_secret_bytes()
+            .unwrap();
+        let loads = |secret: &[u8]| SigningKey::from_secret_bytes(algorithm, secret).is_ok();
+        assert!(loads(&secret));
+        for at in (0..secret.len()).step_by(23) {
+            let mut damaged = secret.clone();
+            damaged[at] ^= 1;
+            assert!(!loads(&damaged), "{algorithm}, byte {at}");
+        }
+        // The last polynomial has a byte for each coefficient, and the first byte says how many.
+        let mut wiped = secret.clone();
+        wiped[secret.len() - (1 << (secret[0] & 15))..].fill(0);
+        assert!(!loads(&wiped), "{algorithm}");
+    }
 }
