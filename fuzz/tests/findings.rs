@@ -1,0 +1,45 @@
+//! What the fuzzer has found, each cut down to its cause. A harness panics if the fault is back.
+
+use postroad_crypto::{SignatureAlgorithm, SigningKey};
+use postroad_fuzz::Target;
+use postroad_wire::{Psid, encode_unsecured, wsmp};
+
+/// Whether the target accepts an input that starts with these choices.
+fn accepts(target: &str, choices: &[u8], body: impl AsRef<[u8]>) -> bool {
+    (Target::named(target).unwrap().run)(&[choices, body.as_ref()].concat())
+}
+
+#[test]
+fn migrate_signs_no_list_with_a_vehicles_ticket() {
+    let is_migrated = |psid| {
+        let packet = wsmp::encode(psid, &encode_unsecured(b"list")).unwrap();
+        accepts("capture", &[2], hex::encode(packet) + "\n")
+    };
+    let psids = [Psid::BSM, Psid::CRL, Psid::CTL, Psid::IEEE_CRL];
+    assert_eq!(psids.map(is_migrated), [true, false, false, false]);
+}
+
+/// Signing with one never ended.
+#[test]
+fn a_damaged_falcon_key_is_refused() {
+    for algorithm in [
+        SignatureAlgorithm::Falcon512,
+        SignatureAlgorithm::Falcon1024,
+    ] {
+        let secret = SigningKey::generate(algorithm)
+            .unwrap()
+            .to_secret_bytes()
+            .unwrap();
+        let loads = |secret: &[u8]| SigningKey::from_secret_bytes(algorithm, secret).is_ok();
+        assert!(loads(&secret));
+        for at in (0..secret.len()).step_by(23) {
+            let mut damaged = secret.clone();
+            damaged[at] ^= 1;
+            assert!(!loads(&damaged), "{algorithm}, byte {at}");
+        }
+        // The last polynomial has a byte for each coefficient, and the first byte says how many.
+        let mut wiped = secret.clone();
+        wiped[secret.len() - (1 << (secret[0] & 15))..].fill(0);
+        assert!(!loads(&wiped), "{algorithm}");
+    }
+}
