@@ -102,7 +102,7 @@ impl<W: Write> Migration<W> {
             .time
             .or(original.generated)
             .unwrap_or(self.latest + DEFAULT_GAP);
-        if !pseudonyms::can_certify(time) {
+        if !pseudonyms::can_certify(time) || original.is_list() {
             self.summary.unusable_frames += 1;
         } else if self.duplicates.has_seen(&original) {
             self.summary.duplicates += 1;

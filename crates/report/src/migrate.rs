@@ -94,7 +94,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
         (
             summary.unusable_frames,
             "V2X frame",
-            "passed over: damaged, encrypted, or without a known application's payload",
+            "passed over: damaged, encrypted, a list, or without a known application's payload",
         ),
         (
             summary.other_frames,

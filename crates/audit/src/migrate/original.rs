@@ -63,6 +63,11 @@ impl Original {
         original.filter(|it| it.network != Network::Wsmp || wsmp::can_name(it.psid))
     }
 
+    /// Revocation and trust lists are an authority's, and mean nothing under a vehicle's ticket.
+    pub fn is_list(&self) -> bool {
+        matches!(self.psid, Psid::CRL | Psid::CTL | Psid::IEEE_CRL)
+    }
+
     fn signed(frame: &Frame, signed: &SignedData<'_>, len: usize) -> Option<Self> {
         let (ticket, certificate) = match signed.signer {
             Signer::Digest(id) => (id, None),
