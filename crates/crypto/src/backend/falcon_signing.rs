@@ -6,6 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use std::sync::Mutex;
 
+use fn_dsa_comm::{codec, mq};
 use fn_dsa_kgen::{KeyPairGenerator, KeyPairGeneratorStandard};
 use fn_dsa_sign::{
     CryptoRng, DOMAIN_NONE, FN_DSA_LOGN_512, FN_DSA_LOGN_1024, HASH_ID_ORIGINAL_FALCON, RngCore,
@@ -15,7 +16,7 @@ use fn_dsa_sign::{
 
 use super::falcon::{Falcon512, Falcon1024};
 use super::{Secret, Sign, SigningBackend};
-use crate::random_bytes;
+use crate::{Zeroizing, random_bytes};
 
 impl SigningBackend for Falcon512 {
     fn generate(&self) -> Option<Arc<dyn Sign>> {
@@ -59,7 +60,7 @@ impl<K: SigningKey + Send + 'static> Key<K> {
     }
 
     fn load(secret: &[u8]) -> Option<Arc<dyn Sign>> {
-        let decoded = K::decode(secret)?;
+        let decoded = K::decode(secret).filter(|key| is_basis(key.get_logn(), secret))?;
         let mut public_key = vec![0; vrfy_key_size(decoded.get_logn())];
         decoded.to_verifying_key(&mut public_key);
         Some(Self::shared(secret.to_vec().into(), public_key))
@@ -97,6 +98,41 @@ impl<K: SigningKey + Send> Sign for Key<K> {
     fn secret(&self) -> Option<Secret> {
         Some(self.secret.clone())
     }
+}
+
+/// Whether a secret that the library has decoded holds `f`, `g` and `F` with a small `G` and `fG - gF = q`.
+///
+/// Signing with any other never ends. The library does not test the equation, and its AVX2 code lets every `G`
+/// pass as small. Damage to `F` leaves the public key as it was, so no certificate shows it either.
+fn is_basis(logn: u32, secret: &[u8]) -> bool {
+    const Q: i32 = 12_289;
+    let (n, small_bits) = (1 << logn, if logn == FN_DSA_LOGN_512 { 6 } else { 5 });
+    let mut basis = [(); 4].map(|()| Zeroizing::new(vec![0; n]));
+    let mut rest = &secret[1..];
+    for (polynomial, bits) in basis.iter_mut().zip([small_bits, small_bits, 8]) {
+        let Some(len) = codec::trim_i8_decode(rest, polynomial, bits) else {
+            return false;
+        };
+        rest = &rest[len..];
+    }
+    let transformed = |polynomial: &[i8]| {
+        let mut values = Zeroizing::new(vec![0; n]);
+        mq::mqpoly_small_to_int(logn, polynomial, &mut values);
+        mq::mqpoly_int_to_NTT(logn, &mut values);
+        values
+    };
+    let [f, g, big_f, mut big_g] = basis;
+    let mut quotient = transformed(&g);
+    mq::mqpoly_mul_ntt(logn, &mut quotient, &transformed(&big_f));
+    let is_invertible = mq::mqpoly_div_ntt(logn, &mut quotient, &transformed(&f));
+    mq::mqpoly_NTT_to_int(logn, &mut quotient);
+    let is_small = mq::mqpoly_int_to_small(logn, &quotient, &mut big_g);
+
+    // The equation now holds modulo q. Its constant term tells q from other multiples, such as 0.
+    let term = |i: usize, j: usize| {
+        i32::from(f[i]) * i32::from(big_g[j]) - i32::from(g[i]) * i32::from(big_f[j])
+    };
+    is_invertible && is_small && term(0, 0) - (1..n).map(|i| term(i, n - i)).sum::<i32>() == Q
 }
 
 struct SystemRng;
