@@ -1,4 +1,6 @@
-//! Text that is read as it comes: traces of vehicles' movement.
+//! Text that is read as it comes: traces of vehicles' movement, NMEA, applications' lines and HTTP.
+
+mod peers;
 
 use postroad_sim::Scenario;
 use postroad_sim::mobility::Source;
@@ -7,7 +9,14 @@ use postroad_sim::scenario::TraceUnits;
 use crate::input::{Input, Reader, Scratch, counted, dispatch, explained, seed};
 use crate::samples::gzip;
 
-const READERS: [Reader; 2] = [trace, trace_folder];
+const READERS: [Reader; 6] = [
+    trace,
+    trace_folder,
+    peers::nmea,
+    peers::application,
+    peers::requests,
+    peers::responses,
+];
 const TRACES: [&str; 6] = [
     "<?xml version='1.0'?>\n<fcd-export>\n\
      <timestep time='60'><vehicle id='a' x='0' y='5' speed='20' angle='90'/></timestep>\n\
@@ -39,6 +48,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
             [counted(table.as_bytes()), table.as_bytes().into()].concat(),
         ));
     }
+    seeds.extend(peers::seeds());
     seeds
 }
 

@@ -166,6 +166,20 @@ fn write_lines(
     }
 }
 
+/// The payloads in what an application writes, and the lines that it is answered with. For the fuzzer.
+#[doc(hidden)]
+pub fn application_payloads(written: &[u8]) -> (Vec<Vec<u8>>, Vec<Arc<str>>) {
+    let (inbox, (backlog, answers)) = (Inbox::new(0), sync_channel(written.len()));
+    let client = Client {
+        backlog,
+        waiting_bytes: Arc::default(),
+    };
+    read_requests(written, &client, &inbox);
+    let requests = inbox.take(Duration::ZERO).requests;
+    let payloads = requests.into_iter().map(|request| request.payload);
+    (payloads.collect(), answers.try_iter().collect())
+}
+
 fn read_requests(input: impl Read, client: &Client, inbox: &Inbox) {
     let (mut input, mut line) = (BufReader::new(input), Vec::new());
     while input

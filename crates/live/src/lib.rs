@@ -14,9 +14,10 @@ mod station;
 mod transmitter;
 mod trust_watch;
 
+pub use applications::application_payloads;
 pub use link::{Framing, LinkSettings};
 pub use neighbours::Neighbour;
-pub use nmea::follow_nmea;
+pub use nmea::{follow_nmea, nmea_fixes};
 pub use report::{Counters, Line, Observer};
 pub use settings::{Fix, Positions, Sending, Settings};
 pub use station::Station;

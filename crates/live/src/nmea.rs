@@ -72,6 +72,12 @@ pub fn follow_nmea(path: &Path) -> Result<Positions, FileError> {
     }))
 }
 
+/// Every fix in a log, without its pauses. For the fuzzer.
+#[doc(hidden)]
+pub fn nmea_fixes(log: &[u8]) -> impl Iterator<Item = Fix> {
+    sentences(log, Duration::ZERO).map(|sentence| sentence.fix)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Sentence {
     /// Of the day.

@@ -3,6 +3,7 @@
 mod client;
 mod connection;
 mod message;
+pub mod script;
 mod server;
 
 pub use client::{Client, Endpoint};

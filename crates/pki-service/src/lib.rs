@@ -16,6 +16,8 @@ pub mod store;
 mod vehicle;
 
 pub use error::Error;
+#[doc(hidden)]
+pub use http::script;
 pub use http::{Client, Endpoint, MAX_REQUEST_LEN, Server};
 pub use postroad_capture::now;
 pub use service::{Duties, Service};

@@ -186,7 +186,7 @@ impl Client {
     }
 }
 
-fn read_response(connection: &mut Connection) -> io::Result<(u16, Vec<u8>, bool)> {
+pub(super) fn read_response(connection: &mut Connection) -> io::Result<(u16, Vec<u8>, bool)> {
     let (status, framing) = connection.read_head(|bytes| {
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut head = httparse::Response::new(&mut headers);

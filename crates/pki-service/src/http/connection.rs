@@ -12,6 +12,7 @@ pub(super) const MAX_HEADERS: usize = 64;
 pub(super) enum Transport {
     Plain(TcpStream),
     Tls(Box<postroad_tls::Stream>),
+    Script(super::script::Script),
 }
 
 pub(super) struct Connection {
@@ -87,6 +88,7 @@ impl Connection {
                     .write_all(unsent)
                     .and_then(|()| stream.flush())
                     .map(|()| unsent.len()),
+                Transport::Script(script) => script.write(unsent),
             };
             unsent = &unsent[progress(sent)?..];
         }
@@ -99,6 +101,7 @@ impl Connection {
         let _ = match &mut self.transport {
             Transport::Plain(socket) => socket.shutdown(Shutdown::Write),
             Transport::Tls(stream) => stream.close(),
+            Transport::Script(_) => Ok(()),
         };
         while self.read_more().is_ok() {
             self.pending.clear();
@@ -112,6 +115,7 @@ impl Connection {
                 .set_read_timeout(Some(left))
                 .and_then(|()| socket.read(&mut chunk)),
             Transport::Tls(stream) => stream.read(&mut chunk),
+            Transport::Script(script) => script.read(&mut chunk),
         };
         self.pending.extend(&chunk[..progress(read)?]);
         Ok(())

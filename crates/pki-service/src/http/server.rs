@@ -169,9 +169,16 @@ fn converse(
             .accept(socket, PATIENCE)
             .map(|stream| Transport::Tls(Box::new(stream))),
     };
-    let Ok(mut connection) = transport.map(Connection::new) else {
-        return;
-    };
+    if let Ok(transport) = transport {
+        answer_requests(Connection::new(transport), handler, stopping);
+    }
+}
+
+pub(super) fn answer_requests(
+    mut connection: Connection,
+    handler: &impl Handler,
+    stopping: &AtomicBool,
+) {
     loop {
         connection.allow(PATIENCE);
         let (response, closes, is_head) = match read_request(&mut connection) {
