@@ -1,4 +1,4 @@
-# The C library under AddressSanitizer, then the Python package, whose tests also cross all three languages.
+# The C library under AddressSanitizer, then the Python wheel, whose tests also cross all three languages.
 source .ci/lib.sh
 
 work=$(mktemp -d)
@@ -22,5 +22,9 @@ cc "${flags[@]}" bindings/c/tests/boundary.c "${static[@]}" -o "$work/boundary"
 "$work/boundary" "$work/tickets" "$work/pki/trust"
 
 export PATH=$POSTROAD_VENV/bin:$PATH
-MATURIN_PEP517_ARGS='--locked --profile dev' pip install --quiet --disable-pip-version-check --force-reinstall .
+export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+MATURIN_PEP517_ARGS='--locked --profile dev' pip wheel --no-deps --wheel-dir "$work" .
+pip install --force-reinstall "$work"/postroad-*.whl
+mkdir "$work/empty"
+(cd "$work/empty" && python -c 'import postroad; postroad.simulate(vehicles=10, duration=1, out=".")' && [[ -s report.html ]])
 pytest --quiet

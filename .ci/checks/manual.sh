@@ -2,14 +2,19 @@
 #
 # A page's ```sh blocks run in order, in one shell, in an empty folder. A ```text block quotes the output of the
 # ```sh block before it: each of its lines must appear there, in order, and `...` stands for anything left out.
-# Commands that must not run here are fenced as ```console.
+# The README's ```console blocks run first, in the checkout, and install the program that the others use.
 source .ci/lib.sh
 
-programs=$(realpath "${CARGO_TARGET_DIR:-target}")/debug
-[[ -x $programs/postroad ]] || { echo "$programs/postroad is not built" >&2; exit 1; }
-export PATH=$programs:$PATH
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+
+building=$(sed -n '/^```console/,/^```$/{/^```/!p}' README.md)
+# .ci/run has called this one.
+grep -qx 'cargo test' <<<"$building"
+rm -f postroad-report/report.html
+CARGO_INSTALL_ROOT=$work CARGO_TERM_QUIET=true bash -euo pipefail -c "$(grep -vx 'cargo test' <<<"$building")"
+[[ -s postroad-report/report.html && -x $work/bin/postroad ]]
+export PATH=$work/bin:$PATH
 
 # Writes the page's commands to $2/script, which sends the output of block N to $2/N.output, and its quotations to $2/N.quoted.
 extract() {
@@ -77,7 +82,6 @@ check_page() {
   echo "$page: its commands run, and print what it quotes"
 }
 
-(($#)) || set -- README.md docs/walk-through.md
-for page; do
+for page in README.md docs/walk-through.md; do
   check_page "$page"
 done

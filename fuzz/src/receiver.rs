@@ -125,7 +125,7 @@ fn recut(input: &mut Input<'_>, vehicle: &Vehicle, listener: &mut Listener) {
         check: *hash.first_chunk().unwrap(),
         len: bytes.len() as u16,
         piece_len: input.number().min(bytes.len() as u16).max(1),
-        split: *input.pick(&Split::ALL),
+        split: *input.pick(Split::ALL),
     };
     for (index, data) in (0..32).zip(bytes.chunks(object.piece_len.into())) {
         let mut frame = Vec::new();

@@ -34,6 +34,14 @@ mod limits;
 mod migrate;
 #[cfg(feature = "pki")]
 mod pki;
+#[cfg(all(
+    target_os = "linux",
+    feature = "audit",
+    feature = "assess",
+    feature = "tls",
+    feature = "live"
+))]
+mod released;
 #[cfg(feature = "pki")]
 mod sign;
 #[cfg(feature = "sim")]
