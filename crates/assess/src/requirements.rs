@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use postroad_files::{FileError, line_of_toml_key, parse_versioned_toml, read_text};
+use postroad_files::{FileError, line_of_toml_key, parse_versioned_toml, read_document};
 use postroad_model::airtime::OfdmMode;
 use postroad_station::SenderConfig;
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,6 @@ use serde::{Deserialize, Serialize};
 use crate::ArrivalRates;
 
 const FORMAT: u32 = 1;
-/// Parsed, TOML takes up to some hundred times its size.
-const LARGEST_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -100,7 +98,7 @@ impl Requirements {
     }
 
     fn read(path: &Path) -> Result<Self, FileError> {
-        let text = read_text(path, LARGEST_FILE_BYTES).map_err(|error| match error.io_kind {
+        let text = read_document(path).map_err(|error| match error.io_kind {
             Some(std::io::ErrorKind::NotFound) => FileError::new(
                 path,
                 "no such file or built-in requirements; choose lonc or wave, or start a file with \

@@ -11,17 +11,9 @@ use crate::unfinished::Unfinished;
 
 /// Writes a file, replacing one of that name.
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
-    AtomicFile::create(path)?.finish_with(bytes.as_ref())
-}
-
-/// Writes a file that must not exist yet.
-pub fn write_new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
-    AtomicFile::public(path, Existing::Refuse)?.finish_with(bytes.as_ref())
-}
-
-/// Writes a file that must not exist yet, and that only its owner may read (mode 0600).
-pub fn write_private(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
-    AtomicFile::private(path, Existing::Refuse)?.finish_with(bytes.as_ref())
+    let mut file = AtomicFile::create(path)?;
+    file.fill(bytes.as_ref())?;
+    file.commit()
 }
 
 /// What to do about a file that already has the name.
@@ -131,11 +123,6 @@ impl AtomicFile {
     pub(crate) fn fill(&mut self, bytes: &[u8]) -> Result<(), FileError> {
         self.write_all(bytes)
             .map_err(|error| FileError::writing(&self.path, &error))
-    }
-
-    fn finish_with(mut self, bytes: &[u8]) -> Result<(), FileError> {
-        self.fill(bytes)?;
-        self.commit()
     }
 }
 

@@ -10,19 +10,13 @@ use crate::read::line_at;
 use crate::toml_depth::{MAX_DEPTH, too_deep_at};
 use crate::{FileError, read_text};
 
-/// Settings and saved runs have some kilobytes. Parsing TOML can take a hundred times a file's size.
-pub const DOCUMENT_LIMIT: u64 = 4 << 20;
+/// Settings have some kilobytes, and a profile of every algorithm fifty. Parsed, TOML takes up to
+/// some hundred times its size.
+const DOCUMENT_LIMIT: u64 = 1 << 20;
 
-/// Reads a TOML file. Its `format` key, which people may leave out, must be at most `newest`.
-pub fn read_toml<T: DeserializeOwned>(path: impl AsRef<Path>, newest: u32) -> Result<T, FileError> {
-    let path = path.as_ref();
-    parse_versioned_toml(path, &read_text(path, DOCUMENT_LIMIT)?, newest)
-}
-
-/// Reads a JSON file. Its `format` key, if it has one, must be at most `newest`.
-pub fn read_json<T: DeserializeOwned>(path: impl AsRef<Path>, newest: u32) -> Result<T, FileError> {
-    let path = path.as_ref();
-    parse_versioned_json(path, &read_text(path, DOCUMENT_LIMIT)?, newest)
+/// The text of a file of settings, requirements or timings.
+pub fn read_document(path: impl AsRef<Path>) -> Result<String, FileError> {
+    read_text(path, DOCUMENT_LIMIT)
 }
 
 /// Read before the rest, so that a newer file is refused for its version and not for a new key.
@@ -32,7 +26,7 @@ struct Version {
     format: Option<u32>,
 }
 
-/// [`read_toml`] for text in memory; `path` only names it in errors.
+/// Its `format` key, which people may leave out, must be at most `newest`. `path` only names it in errors.
 pub fn parse_versioned_toml<T: DeserializeOwned>(
     path: impl AsRef<Path>,
     text: &str,
@@ -48,7 +42,7 @@ pub fn parse_versioned_toml<T: DeserializeOwned>(
     parse_toml(path, text)
 }
 
-/// [`read_json`] for text in memory; `path` only names it in errors.
+/// As [`parse_versioned_toml`].
 pub fn parse_versioned_json<T: DeserializeOwned>(
     path: impl AsRef<Path>,
     text: &str,

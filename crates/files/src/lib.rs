@@ -11,10 +11,10 @@ mod read;
 mod toml_depth;
 mod unfinished;
 
-pub use atomic::{AtomicFile, Existing, write_atomic, write_new, write_private};
+pub use atomic::{AtomicFile, Existing, write_atomic};
 pub use document::{
-    DOCUMENT_LIMIT, check_format, line_of_toml_key, parse_json, parse_toml, parse_versioned_json,
-    parse_versioned_toml, read_json, read_toml,
+    check_format, line_of_toml_key, parse_json, parse_toml, parse_versioned_json,
+    parse_versioned_toml, read_document,
 };
 pub use error::FileError;
 pub use inert::{inert, inert_lines};

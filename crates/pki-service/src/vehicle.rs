@@ -11,10 +11,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use postroad_capture::load_trust;
-use postroad_files::{FileError, parse_versioned_toml, read_text, write_atomic};
+use postroad_files::{FileError, parse_versioned_toml, read_document, write_atomic};
 use postroad_pki::enrolment::{Applicant, Peer, Pending, request_credential, request_ticket};
 use postroad_pki::files::{KeyFile, Passphrase, Role, TicketFolder, TicketWriter, read_certified};
-use postroad_pki::settings::{self, Settings};
+use postroad_pki::settings::Settings;
 use postroad_pki::{Holder, KeySpec, Keys};
 use postroad_station::signing::hashed_id8;
 use postroad_station::{Certified, Protection, Rejection, TrustStore};
@@ -68,7 +68,7 @@ impl<'a> Vehicle<'a> {
             read_certified(&path.join("trust").join(role.name()).with_extension("oer"))
         };
         let file = path.join(DESCRIPTION);
-        let text = read_text(&file, settings::FILE_LIMIT)?;
+        let text = read_document(&file)?;
         Ok(Self {
             path: path.to_owned(),
             description: parse_versioned_toml(&file, &text, FORMAT)?,

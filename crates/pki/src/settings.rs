@@ -8,14 +8,12 @@ pub use values::{Application, BadValue, Curve, Lifetime, Permission, PostQuantum
 
 use std::path::Path;
 
-use postroad_files::{FileError, line_of_toml_key, parse_versioned_toml, read_text};
+use postroad_files::{FileError, line_of_toml_key, parse_versioned_toml, read_document};
 use postroad_station::{Protection, Suite};
 use postroad_wire::{Time32, Time64};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
-/// Several times what settings take with the longest regions and permissions at every level.
-pub const FILE_LIMIT: u64 = 1 << 20;
 const MAX_PERMISSIONS: usize = 256;
 const MAX_URL_LEN: usize = 1024;
 
@@ -71,7 +69,7 @@ pub struct SettingError {
 impl SettingError {
     /// With the line of the setting in the file at `path`.
     pub fn in_file(&self, path: &Path) -> FileError {
-        let text = read_text(path, FILE_LIMIT).unwrap_or_default();
+        let text = read_document(path).unwrap_or_default();
         match line_of_toml_key(&text, &self.key) {
             Some(line) => FileError::at_line(path, line, self),
             None => FileError::new(path, self),
@@ -105,7 +103,7 @@ impl Settings {
     }
 
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let settings: Self = parse_versioned_toml(path, &read_text(path, FILE_LIMIT)?, FORMAT)?;
+        let settings: Self = parse_versioned_toml(path, &read_document(path)?, FORMAT)?;
         settings
             .check_values()
             .map_err(|error| error.in_file(path))?;

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use postroad_files::{FileError, line_of_toml_key, parse_toml, parse_versioned_toml, read_text};
+use postroad_files::{
+    FileError, line_of_toml_key, parse_toml, parse_versioned_toml, read_document,
+};
 use postroad_model::device::Device;
 use serde_json::Value;
 
 use crate::scenario::{Scenario, SettingError};
-
-/// Of a scenario or a sweep. Parsed, TOML takes up to some hundred times its size.
-pub(crate) const LARGEST_FILE_BYTES: u64 = 1 << 20;
 
 macro_rules! built_in {
     ($($name:literal),+) => {
@@ -54,7 +53,7 @@ impl ScenarioFile {
             );
             return Err(FileError::new(path, problem));
         }
-        Self::parse(path, &read_text(path, LARGEST_FILE_BYTES)?)
+        Self::parse(path, &read_document(path)?)
     }
 
     /// Parses and checks `text`. Files that it names are looked for beside `path`.

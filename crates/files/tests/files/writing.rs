@@ -17,18 +17,18 @@ fn names(folder: &Path) -> Vec<String> {
 fn an_abandoned_or_refused_write_leaves_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a");
-    write_new(&path, "old").unwrap();
+    write_atomic(&path, "old").unwrap();
     AtomicFile::create(&path)
         .unwrap()
         .write_all(b"half")
         .unwrap();
     assert!(
-        write_new(&path, "new")
+        AtomicFile::public(&path, Existing::Refuse)
             .unwrap_err()
             .message
             .contains("exists already")
     );
-    assert!(write_private(&path, "new").is_err());
+    assert!(AtomicFile::private(&path, Existing::Refuse).is_err());
     assert_eq!(fs::read(&path).unwrap(), b"old");
     assert_eq!(names(folder.path()), ["a"]);
 }
@@ -39,7 +39,10 @@ fn replacing_keeps_links_and_permissions() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = tempfile::tempdir().unwrap();
     let (key, link) = (folder.path().join("key"), folder.path().join("link"));
-    write_private(&key, "old").unwrap();
+    AtomicFile::private(&key, Existing::Refuse)
+        .unwrap()
+        .commit()
+        .unwrap();
     symlink(&key, &link).unwrap();
     write_atomic(&link, "new").unwrap();
     assert!(link.is_symlink());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use postroad_crypto::{Algorithm, SignatureAlgorithm};
-use postroad_files::{FileError, parse_json, parse_versioned_json, read_text};
+use postroad_files::{FileError, parse_json, parse_versioned_json, read_document};
 use serde::{Deserialize, Serialize};
 
 mod timing;
@@ -13,8 +13,6 @@ pub use timing::{Operation, Spread, Timing};
 
 /// The newest profile format that this build reads, and the one that it writes.
 const FORMAT: u32 = 1;
-/// A profile of the whole catalogue has about 200 rows in 50 kB. Reports grow with the square of the rows.
-const LARGEST_FILE_BYTES: u64 = 1 << 20;
 const MOST_ROWS: usize = 2000;
 /// The name is repeated in every result.
 pub const LONGEST_NAME: usize = 255;
@@ -148,8 +146,7 @@ impl Device {
     }
 
     fn read(path: &Path) -> Result<Self, FileError> {
-        let mut device: Self =
-            parse_versioned_json(path, &read_text(path, LARGEST_FILE_BYTES)?, FORMAT)?;
+        let mut device: Self = parse_versioned_json(path, &read_document(path)?, FORMAT)?;
         device
             .check()
             .map_err(|problem| FileError::new(path, problem))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use postroad_files::{
-    FileError, line_of_toml_key, parse_versioned_json, parse_versioned_toml, read_text,
+    FileError, line_of_toml_key, parse_versioned_json, parse_versioned_toml, read_document,
 };
 use postroad_model::memory::Allowance;
 use serde::Deserialize;
@@ -12,9 +12,7 @@ use serde_json::Value;
 use super::key::Keys;
 use super::{Cell, FORMAT, Plan, Row, plain};
 use crate::scenario::Layout;
-use crate::scenario_file::{
-    BUILT_IN, LARGEST_FILE_BYTES, ScenarioFile, resolve_paths, with_setting,
-};
+use crate::scenario_file::{BUILT_IN, ScenarioFile, resolve_paths, with_setting};
 use crate::{Error, Scenario, check};
 
 const MOST_CELLS: usize = 20_000;
@@ -55,7 +53,7 @@ struct Axis {
 impl Sweep {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
-        Self::from_toml(path, &read_text(path, LARGEST_FILE_BYTES)?)
+        Self::from_toml(path, &read_document(path)?)
     }
 
     /// Files that the text names are looked for beside `path`.

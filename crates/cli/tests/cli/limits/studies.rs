@@ -140,3 +140,17 @@ fn threads_give_way_to_memory() {
     let crowded = sandbox.capped(&format!("postroad {line} --threads 1024"));
     assert_eq!(crowded.exits(0).json()["results"][0]["runs"], 1024);
 }
+
+#[test]
+fn toml_that_nests_by_brackets_and_dots_together_is_refused() {
+    let sandbox = Sandbox::new();
+    let level = format!("{{{}a=", "a.".repeat(70));
+    sandbox.write(
+        "deep.toml",
+        format!("a = {}1{}", level.repeat(70), "}".repeat(70)),
+    );
+    for command in ["simulate --scenario", "sweep", "assess --requirements"] {
+        let line = format!("postroad {command} deep.toml");
+        refuses(&sandbox, &[(&line, "line 1: nested more than 16 levels")]);
+    }
+}
