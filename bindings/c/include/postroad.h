@@ -2,7 +2,8 @@
 //
 // A pointer is null or valid for its stated length, and strings are terminated UTF-8. A null where
 // none is allowed gives an error. One object must not be used by two threads at once. Times are
-// microseconds since 1970 (UTC), and the library reads no clock.
+// microseconds since 1970 (UTC), and the library reads no clock. Later releases may add values to
+// the enums: take an unknown negative status for an error, and pass over an unknown kind of event.
 
 #ifndef POSTROAD_H
 #define POSTROAD_H
@@ -73,6 +74,8 @@ typedef struct {
   const char *reason;
   // Of a rejection: a sentence for people.
   const char *detail;
+  // Zeros. Later releases add their fields here, so that the size stays the same.
+  uint64_t reserved[8];
 } PostroadEvent;
 
 #ifdef __cplusplus
