@@ -49,7 +49,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let tbs_data = counted(&encode_tbs_data(&Payload::unsecured(b"ice"), &header));
     for (number, vehicle) in (0..).zip(&TRAFFIC.vehicles[..HONEST]) {
         let best = vehicle.best.unwrap() as u8;
-        seeds.push(vec![best, 0, 0, 0, number, 0, 40, 0]);
+        seeds.push(vec![best, 0, 0, 0, number, 0, 47, 0, 0, number, 48, 47, 0]);
         let steps: [&[u8]; 9] = [
             &[0, number, 0, 14, 0],
             &[1, number, 3, 1, 5, 0, 0, 9, 1],
@@ -61,13 +61,13 @@ pub fn seeds() -> Vec<Vec<u8>> {
             &[0, number, 10, 8, 2],
             &[7, number, 2],
         ];
-        seeds.push(seed(&[0, number & 1, number], steps.concat()));
+        seeds.push(seed(&[0, number & 1, number % 3], steps.concat()));
         if number % 6 == 0 {
             seeds.push(seed(&[0, 16, 0, 4, number, 1], &tbs_data));
         }
     }
     seeds.push(seed(
-        &[0, 8, 3, 0, 0, 0, 9, 0, 8, 0, 50],
+        &[0, 8, 1, 0, 0, 0, 9, 0, 8, 0, 9],
         counted(&samples::frames(&samples::PKIS[2], 1)[0]),
     ));
     seeds
@@ -125,7 +125,7 @@ fn recut(input: &mut Input<'_>, vehicle: &Vehicle, listener: &mut Listener) {
         check: *hash.first_chunk().unwrap(),
         len: bytes.len() as u16,
         piece_len: input.number().min(bytes.len() as u16).max(1),
-        split: *input.pick(&Split::ALL),
+        split: *input.pick(Split::ALL),
     };
     for (index, data) in (0..32).zip(bytes.chunks(object.piece_len.into())) {
         let mut frame = Vec::new();

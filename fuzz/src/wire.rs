@@ -15,8 +15,10 @@ use postroad_wire::{
 use crate::input::explained;
 use crate::samples::{self, PKIS};
 
-/// Nothing is gained by choosing: each reader refuses the others' input within a few bytes.
-const READERS: [fn(&[u8]) -> Option<()>; 14] = [
+type Decoder = fn(&[u8]) -> Option<()>;
+
+/// Nothing is gained by choosing: each refuses the others' input within a few bytes.
+const DECODERS: [Decoder; 14] = [
     message,
     certificate,
     attestation,
@@ -34,7 +36,7 @@ const READERS: [fn(&[u8]) -> Option<()>; 14] = [
 ];
 
 pub fn run(input: &[u8]) -> bool {
-    READERS.iter().filter_map(|read| read(input)).count() > 0
+    DECODERS.iter().filter_map(|read| read(input)).count() > 0
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
