@@ -68,7 +68,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     }
     seeds.push(seed(
         &[0, 8, 1, 0, 0, 0, 9, 0, 8, 0, 9],
-        counted(&samples::frames(&samples::PKIS[2], 1)[0]),
+        counted(&TRAFFIC.vehicles[6].frames[0]),
     ));
     seeds
 }
