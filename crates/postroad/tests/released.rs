@@ -88,6 +88,74 @@ fn names_and_values() {
 }
 
 #[test]
+fn times_places_and_constants() {
+    let (unix_s, second) = (1_796_126_400_i64, Duration::from_secs(1));
+    let time: Time32 = now().to_time32();
+    assert_eq!(
+        (time, time.to_time64()),
+        (
+            Time32::from_unix_seconds(unix_s),
+            Time64::from_unix_seconds(unix_s)
+        )
+    );
+    assert_eq!(
+        [time.to_unix_seconds(), now().to_unix_seconds()],
+        [unix_s; 2]
+    );
+    assert_eq!(
+        (now().since(now() - second), Time64::MAX + second),
+        (second, Time64::MAX)
+    );
+    let early: parse::ParseTimeError = "2003-01-01T00:00:00Z".parse::<Time64>().unwrap_err();
+    assert!(matches!(early, parse::ParseTimeError::Before2004));
+
+    let place = Location {
+        latitude: 480_000_000,
+        longitude: -110_000_000,
+    };
+    assert_eq!(
+        Location::from_degrees(place.latitude_degrees(), place.longitude_degrees()),
+        place
+    );
+    assert!(place.is_known() && !Location::UNKNOWN.is_known());
+    assert_eq!(
+        HashedId8::from_hash(&[0, 1, 2, 3, 4, 5, 6, 7, 8]),
+        HashedId8([1, 2, 3, 4, 5, 6, 7, 8])
+    );
+    let lists = [
+        Psid::IEEE_CRL,
+        Psid::CRL,
+        Psid::CERTIFICATE_REQUEST,
+        Psid::CTL,
+    ];
+    assert_eq!(lists.map(|psid| psid.0), [256, 622, 623, 624]);
+    assert!(
+        Psid::CAM
+            .name()
+            .is_some_and(|name| name.eq_ignore_ascii_case("cam"))
+    );
+
+    assert_eq!(
+        Protection::ALL.map(Protection::name),
+        ["classical", "pq-certificate", "pq-message"]
+    );
+    assert!(Split::ALL.iter().any(|split| split.name() == "coded"));
+    assert!(
+        Schedule::ALL
+            .iter()
+            .any(|schedule| schedule.name() == "adaptive")
+    );
+    assert_eq!(Backend::Tuned.name(), "tuned");
+    assert!(SenderConfig::MTU_RANGE.contains(&100) && SenderConfig::MTU_RANGE.contains(&65_535));
+    shared::<(
+        parse::UnknownBackend,
+        parse::UnknownProtection,
+        parse::UnknownSchedule,
+        parse::UnknownSplit,
+    )>();
+}
+
+#[test]
 fn reasons() {
     use Reason::*;
     let undecided = [UnknownSigner, UnknownIssuer, Overloaded];
