@@ -15,6 +15,10 @@ rm -f postroad-report/report.html
 CARGO_INSTALL_ROOT=$work CARGO_TERM_QUIET=true bash -euo pipefail -c "$(grep -vx 'cargo test' <<<"$building")"
 [[ -s postroad-report/report.html && -x $work/bin/postroad ]]
 export PATH=$work/bin:$PATH
+# With a second binary anywhere in the repository, `cargo install --git URL` would ask for a package's name.
+for manifest in Cargo.toml firmware/Cargo.toml interop/oracles/Cargo.toml; do
+  cargo metadata --no-deps --format-version 1 --manifest-path "$manifest"
+done | grep -o '"kind":\["bin"\]' | wc -l | grep -qx 1
 
 # Writes the page's commands to $2/script, which sends the output of block N to $2/N.output, and its quotations to $2/N.quoted.
 extract() {

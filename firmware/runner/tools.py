@@ -52,10 +52,18 @@ def build(toolchain: Path) -> Path:
     # Flags meant for the host would replace the target's, and change the figures.
     for variable in ("RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"):
         environment.pop(variable, None)
-    command = [programs[0], "build", "--locked", "--release", "--target-dir", "target"]
+    command = [
+        programs[0],
+        "build",
+        "--locked",
+        "--release",
+        "--examples",
+        "--target-dir",
+        "target",
+    ]
     if subprocess.run(command, cwd=FIRMWARE, env=environment, check=False).returncode:
         raise RunError("the image did not build; cargo's messages are above")
-    return FIRMWARE / "target" / TARGET / "release" / "postroad-firmware"
+    return FIRMWARE / "target" / TARGET / "release" / "examples" / "image"
 
 
 def compiler_version(toolchain: Path) -> str:
