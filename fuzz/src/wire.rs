@@ -8,7 +8,7 @@ use postroad_wire::enrolment::{InnerEcRequest, PkiMessage, Proofs};
 use postroad_wire::lists::List;
 use postroad_wire::trailer::{self, Trailer};
 use postroad_wire::{
-    Certificate, Content, Ieee1609Dot2Data, Psid, Signer, Time32, Time64, encode_signed,
+    Certificate, Content, Ieee1609Dot2Data, Location, Psid, Signer, Time32, Time64, encode_signed,
     encode_tbs_data, geonet, wsmp,
 };
 
@@ -186,12 +186,14 @@ fn geonetworking(bytes: &[u8]) -> Option<()> {
     }
     let packet = geonet::Packet::decode(bytes).ok()?;
     assert!(bytes[packet.headers_len..].starts_with(packet.payload));
-    let written = geonet::single_hop(&packet.source, 1, packet.payload);
+    // A place off the globe, or 180° W, is not written as it was read.
+    let mut source = packet.source;
+    if !source.location.is_known() || source.location.longitude == -1_800_000_000 {
+        source.location = Location::UNKNOWN;
+    }
+    let written = geonet::single_hop(&source, 1, packet.payload);
     let again = geonet::Packet::decode(&written).unwrap();
-    assert_eq!(
-        (again.source, again.payload),
-        (packet.source, packet.payload)
-    );
+    assert_eq!((again.source, again.payload), (source, packet.payload));
     Some(())
 }
 

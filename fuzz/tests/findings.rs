@@ -2,7 +2,9 @@
 
 use postroad_crypto::{SignatureAlgorithm, SigningKey};
 use postroad_fuzz::Target;
-use postroad_wire::{Psid, encode_unsecured, wsmp};
+use postroad_pki::TestPki;
+use postroad_station::{Outgoing, Sender, SenderConfig};
+use postroad_wire::{Psid, Time64, encode_unsecured, wsmp};
 
 /// Whether the target accepts an input that starts with these choices.
 fn accepts(target: &str, choices: &[u8], body: impl AsRef<[u8]>) -> bool {
@@ -42,4 +44,17 @@ fn a_damaged_falcon_key_is_refused() {
         wiped[secret.len() - (1 << (secret[0] & 15))..].fill(0);
         assert!(!loads(&wiped), "{algorithm}");
     }
+}
+
+/// In a file without timestamps, the damaged line's verdict came first.
+#[test]
+fn verify_keeps_a_split_messages_verdict_in_its_place() {
+    let now = Time64::from_unix_seconds(1_796_126_400);
+    let pki = TestPki::new("pure:falcon-512".parse().unwrap(), now).unwrap();
+    let mut sender = Sender::new(pki.ticket().unwrap(), SenderConfig::default()).unwrap();
+    let sent = sender.send(&Outgoing::new(Psid::CAM, b"here"), now);
+    let frames = sent.unwrap().frames;
+    assert!(frames.len() > 1);
+    let lines = String::from_iter(frames.iter().map(|frame| hex::encode(frame) + "\n"));
+    assert!(accepts("capture", &[1], lines + "038100\n"));
 }
