@@ -23,6 +23,8 @@ pub(super) struct Queue {
     /// The latest continuation frames that are not held, in case one starts a message after all.
     passed: BTreeMap<u64, Place>,
     last_place: Option<Place>,
+    /// The receiver's time, and the first tag given since it moved there.
+    clock: (Time64, u64),
 }
 
 #[derive(Debug)]
@@ -92,6 +94,7 @@ impl Queue {
 
     /// Lets go of what is final by `now`. Every event up to then must have been applied.
     pub fn release(&mut self, now: Time64) {
+        self.follow_clock(now);
         while let Some(first) = self.held.first_entry() {
             match first.get() {
                 Slot::Final(_) => {}
@@ -120,6 +123,20 @@ impl Queue {
 
     pub fn pop(&mut self) -> Option<Record> {
         self.released.pop_front()
+    }
+
+    /// Without timestamps, a split message moves the clock only once it is whole. Its pieces must move with it,
+    /// or they would look too old to wait for, and later verdicts would overtake its own.
+    fn follow_clock(&mut self, now: Time64) {
+        let (before, first_tag) = self.clock;
+        if now != before {
+            for (_, slot) in self.held.range_mut(first_tag..) {
+                if let Slot::Piece(_, time) = slot {
+                    *time = now;
+                }
+            }
+            self.clock = (now, self.next_tag + 1);
+        }
     }
 
     fn new_tag(&mut self) -> u64 {
