@@ -9,8 +9,8 @@ use postroad_audit::migrate::{self, Migration};
 use postroad_audit::verify::{Options, Verifier};
 use postroad_capture::{Capture, Frame, PcapngWriter, load_trust};
 use postroad_station::{SenderConfig, TrustStore, signing};
-use postroad_wire::network::Network;
-use postroad_wire::{Certificate, Psid, geonet, trailer, wsmp};
+use postroad_wire::network::{Headers, Network};
+use postroad_wire::{Certificate, Psid, geonet, wsmp};
 
 use crate::input::{Input, Reader, Scratch, dispatch, explained, seed};
 use crate::samples::{self, PKIS, at};
@@ -177,11 +177,9 @@ fn datagram(input: &mut Input<'_>) -> Option<()> {
 
 fn pcapng(frames: &[Vec<u8>]) -> Vec<u8> {
     let mut writer = PcapngWriter::new(Vec::new()).unwrap();
+    let headers = Headers::new(Network::GeoNetworking, Psid::CAM, samples::source());
     for frame in frames {
-        let packet = match trailer::is_continuation(frame) {
-            true => geonet::continuation_packet(&samples::source(), frame),
-            false => geonet::secured_packet(frame),
-        };
+        let packet = headers.wrap(frame).unwrap();
         writer
             .write(at(100), [2; 6], Network::GeoNetworking, &packet)
             .unwrap();

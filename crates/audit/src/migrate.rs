@@ -17,9 +17,8 @@ use original::{Duplicates, Original};
 use pseudonyms::Pseudonyms;
 pub use summary::{BytesByPurpose, Load, Summary, Traffic};
 
-/// The names of a migration's output in its folder.
+/// The name of a migration's capture in its folder.
 pub const CAPTURE_FILE: &str = "migrated.pcapng";
-pub const TRUST_FOLDER: &str = "trust";
 
 /// Between messages that have neither a capture time nor a generation time.
 const DEFAULT_GAP: Duration = Duration::from_millis(100);

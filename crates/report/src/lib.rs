@@ -10,6 +10,8 @@ mod html;
 pub mod number;
 mod page;
 mod table;
+#[cfg(any(feature = "sim", feature = "audit"))]
+mod trust_folder;
 
 pub use cell::{Band, Cell};
 pub use chart::{Axis, BarChart, Chart, LineChart, Series};

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use postroad_audit::migrate::{CAPTURE_FILE, Load, Summary, TRUST_FOLDER, Traffic};
+use postroad_audit::migrate::{CAPTURE_FILE, Load, Summary, Traffic};
+use postroad_files::FileError;
 use postroad_station::{Mode, Protection};
 
 use crate::number::counted;
+pub use crate::trust_folder::add_trust_files;
+use crate::trust_folder::{TRUST_FOLDER, refuse_foreign};
 use crate::{Axis, BarChart, Cell, LineChart, Page, Series, Table, number};
 
 /// More points than this would make the page heavy and show no more.
@@ -166,6 +169,13 @@ pub fn check_command(summary: &Summary, folder: &Path) -> String {
         folder.join(TRUST_FOLDER).display(),
         summary.suite.protection()
     )
+}
+
+/// Refuses a folder whose `trust` no migration wrote.
+pub fn check_trust_folder(folder: &Path) -> Result<(), FileError> {
+    let problem =
+        "these trust files are not a migration's, and would be replaced; choose another --out";
+    refuse_foreign(folder, CAPTURE_FILE, problem)
 }
 
 /// The busiest second of each stretch of the capture.

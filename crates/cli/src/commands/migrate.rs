@@ -1,10 +1,10 @@
 //! `postroad migrate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use postroad_audit::migrate::{self, CAPTURE_FILE, Migrated, Migration, Settings, TRUST_FOLDER};
+use postroad_audit::migrate::{self, CAPTURE_FILE, Migrated, Migration, Settings};
 use postroad_capture::{Capture, Frame};
 use postroad_files::{AtomicFile, FileError, OutputSet};
 use postroad_report::migrate as report;
@@ -48,7 +48,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let capture = Capture::open(&args.capture)?;
-    refuse_foreign_trust(&args.out)?;
+    report::check_trust_folder(&args.out)?;
     interrupt::check()?;
     let mut files = OutputSet::replacing(&args.out)?;
     let migrated = sign_anew(&args, capture, files.stream(CAPTURE_FILE)?)?;
@@ -59,19 +59,7 @@ pub fn run(args: Args) -> Outcome {
     }
 
     files.adopt(migrated.output)?;
-    for (name, bytes) in &migrated.trust_files {
-        let path = Path::new(TRUST_FOLDER).join(name);
-        files.add(&path, bytes)?;
-        // An earlier run under another suite may have left an attestation that this one lacks.
-        let attestation = path.with_extension("att");
-        if !migrated
-            .trust_files
-            .iter()
-            .any(|(name, _)| attestation.ends_with(name))
-        {
-            files.retire(attestation);
-        }
-    }
+    report::add_trust_files(&migrated.trust_files, &mut files)?;
     let name = args
         .capture
         .file_name()
@@ -95,20 +83,6 @@ pub fn run(args: Args) -> Outcome {
         ))?;
     }
     Ok(Status::Done)
-}
-
-/// A PKI and a simulation keep their roots under the same names as we do.
-fn refuse_foreign_trust(out: &Path) -> Result<(), FileError> {
-    let trust = out.join(TRUST_FOLDER);
-    let is_taken = trust
-        .read_dir()
-        .is_ok_and(|mut entries| entries.next().is_some());
-    if is_taken && !out.join(CAPTURE_FILE).exists() {
-        let problem =
-            "these trust files are not a migration's, and would be replaced; choose another --out";
-        return Err(FileError::new(trust, problem));
-    }
-    Ok(())
 }
 
 fn sign_anew(

@@ -121,7 +121,7 @@ pub enum Split {
 }
 
 impl Split {
-    /// Every split. Hidden, as its length is part of its type.
+    /// Every split.
     pub const ALL: &'static [Self] = &[Self::Plain, Self::Structured, Self::Coded];
 
     /// The name on the command line.

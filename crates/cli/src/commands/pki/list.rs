@@ -94,8 +94,8 @@ pub fn run(args: Args) -> Outcome {
         return output::json(&document).map(|()| Status::Done);
     }
     let (vehicle_count, ticket_count) = (
-        counted(vehicle_count as usize, "vehicle"),
-        counted(ticket_count as usize, "ticket"),
+        counted(vehicle_count, "vehicle"),
+        counted(ticket_count, "ticket"),
     );
     output::line(format_args!(
         "This PKI, for {suite}, has registered {vehicle_count} and issued {ticket_count}."
