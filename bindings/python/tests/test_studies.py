@@ -31,7 +31,15 @@ def test_a_wrong_setting_is_named(settings, phrase):
         postroad.simulate(**settings)
 
 
-def test_a_long_call_releases_the_gil_and_stops_at_ctrl_c():
+@pytest.fixture
+def ctrl_c():
+    # A background job inherits SIGINT as ignored, and Python then leaves it so.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_a_long_call_releases_the_gil_and_stops_at_ctrl_c(ctrl_c):
     # The timer's thread can only fire if the GIL is free.
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
