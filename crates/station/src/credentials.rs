@@ -112,6 +112,12 @@ impl Credentials {
         })
     }
 
+    /// The same ticket, whose rounds carry its signed attestation in place of any batch path.
+    pub(crate) fn without_batch_path(mut self) -> Self {
+        self.supplements.batch_path = None;
+        self
+    }
+
     /// What `+batch` and `tesla` have added.
     pub fn supplements(&self) -> &Supplements {
         &self.supplements
@@ -142,10 +148,10 @@ impl Credentials {
         let committed = self.supplements.delayed_keys.as_ref();
         let attestation = committed.map(|(_, it)| it).or(self.attestation());
         let path = self.supplements.batch_path.as_ref();
-        let word = path.map(|it| it.encode().len());
-        let word = word.or(attestation.map(|it| it.as_bytes().len()));
+        let path_len = path.map(|it| it.encode().len());
+        let evidence_len = path_len.or(attestation.map(|it| it.as_bytes().len()));
         let segment = committed.map(|(keys, _)| SegmentPath::encoded_len(keys.commitment().depth));
-        word.unwrap_or(0) + segment.unwrap_or(0)
+        evidence_len.unwrap_or(0) + segment.unwrap_or(0)
     }
 
     /// The key that the ticket certifies.

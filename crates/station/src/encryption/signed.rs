@@ -22,8 +22,9 @@ pub fn sign_whole(
     let attestation_len = credentials
         .attestation()
         .map_or(0, |attestation| attestation.as_bytes().len());
+    // A recipient that lacks the batch list could not ask for the attestation, as a neighbour can.
     let mut sender = Sender::new(
-        credentials,
+        credentials.without_batch_path(),
         SenderConfig {
             mtu,
             split: Split::Plain,

@@ -2,11 +2,13 @@
 
 use postroad_pki::{BatchMember, Edition, Holder, KeySpec, Keys, Profile, TestPki};
 use postroad_station::batches::list_input;
+use postroad_station::encryption::{Received, sign_whole, verify_whole};
 use postroad_station::rejection::Gap;
 use postroad_station::signing::{self, hashed_id8};
 use postroad_station::{
-    Credentials, Event, Protection, Reason, Rejection, Schedule, Sender, TrustStore,
+    Credentials, Event, Outgoing, Protection, Reason, Rejection, Schedule, Sender, TrustStore,
 };
+use postroad_wire::Psid;
 use postroad_wire::attestation::Claims;
 use postroad_wire::batch::{Batch, BatchList, BatchPath};
 use postroad_wire::trailer::{self, Entry, ObjectKind};
@@ -68,6 +70,24 @@ fn one_short_path_protects_the_first_message_under_every_mode() {
                 Ok(wanted)
             );
         }
+    }
+}
+
+#[test]
+fn a_message_signed_for_encryption_needs_no_batch_list() {
+    for (name, protection) in [
+        (BATCHED, Protection::PqCertificate),
+        ("hybrid:falcon-512+batch", Protection::PqMessage),
+        ("tesla:falcon-512+batch", Protection::PqCertificate),
+    ] {
+        let pki = pki(name);
+        let ticket = pki.ticket().unwrap();
+        assert!(ticket.suite().is_batched(), "{name}");
+        let frame = sign_whole(ticket, &Outgoing::new(Psid::CAM, b"hello"), at(0)).expect(name);
+        let trust = store(authorities(&pki));
+        let delivery = verify_whole(&frame, trust, protection, Received::At(at(0))).expect(name);
+        assert_eq!(delivery.payload(), b"hello");
+        assert_eq!(delivery.protection(), protection, "{name}");
     }
 }
 
