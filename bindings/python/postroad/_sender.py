@@ -92,8 +92,8 @@ class Sender:
         """
         if (time is None) != (monotonic_s is None):
             raise TypeError("give both time and monotonic_s, or neither")
-        monotonic = clock.monotonic() if monotonic_s is None else monotonic_s
-        self._sender.declare_clock(unix_us(time), round(monotonic * 1e6))
+        time_us, monotonic = _read_clocks() if monotonic_s is None else (unix_us(time), monotonic_s)
+        self._sender.declare_clock(time_us, round(monotonic * 1e6))
 
     @property
     def next_deadline(self) -> float | None:
@@ -166,6 +166,21 @@ class Sender:
         if self._network is not None:
             self._sender.set_network(self._network, address)
             self._link_address = address
+
+
+def _read_clocks() -> tuple[int, float]:
+    """The time in microseconds since 1970, and the monotonic clock's seconds at the same moment.
+
+    A thread that is held up between the two readings would make the clock seem to have stepped,
+    which stops delayed keys for good. So they are repeated if they took over a millisecond.
+    """
+    for _ in range(16):
+        before = clock.monotonic()
+        time_us = unix_us(None)
+        after = clock.monotonic()
+        if after - before <= 0.001:
+            break
+    return time_us, after
 
 
 def header(
