@@ -1,6 +1,8 @@
 //! One logged-in session for each token, shared by all its keys and opened again after a fault.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -20,7 +22,7 @@ const MODULE_VARIABLE: &str = "POSTROAD_PKCS11_MODULE";
 const MAX_HANDLES: usize = 1024;
 
 /// Modules stay loaded: the host program may be using the same one, and finalising it would end its sessions too.
-static MODULES: Mutex<BTreeMap<String, Pkcs11>> = Mutex::new(BTreeMap::new());
+static MODULES: Mutex<BTreeMap<PathBuf, Pkcs11>> = Mutex::new(BTreeMap::new());
 static TOKENS: Mutex<BTreeMap<String, Arc<Mutex<State>>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Default)]
@@ -83,7 +85,8 @@ pub(crate) fn with<T>(
     wait: Duration,
     work: impl FnOnce(&mut Connection) -> Result<T, Problem>,
 ) -> Result<T, Error> {
-    // Before anything else: a module is code, and a key file must not be able to load one unasked.
+    // Loading a module runs its code, and a key file names the module. The PIN is read first, so
+    // that nothing is loaded unless the user has set it and thereby asked for a token.
     let pin = pin().map_err(|Problem(problem)| Error::new(uri, problem))?;
     let state = Arc::clone(lock(&TOKENS).entry(uri.to_string()).or_default());
     let mut state = lock_within(&state, wait)
@@ -159,10 +162,16 @@ fn connect(
     })
 }
 
+/// `variable` is the value of [`MODULE_VARIABLE`]. Like any path, it need not be UTF-8.
+fn module_path(uri: &TokenUri, variable: Option<OsString>) -> PathBuf {
+    match variable {
+        Some(path) if !path.is_empty() => path.into(),
+        _ => PathBuf::from(&uri.module_path),
+    }
+}
+
 fn load_module(uri: &TokenUri) -> Result<Pkcs11, Problem> {
-    let chosen = std::env::var(MODULE_VARIABLE).ok();
-    let path = chosen.filter(|path| !path.is_empty());
-    let path = path.unwrap_or_else(|| uri.module_path.clone());
+    let path = module_path(uri, std::env::var_os(MODULE_VARIABLE));
     let mut modules = lock(&MODULES);
     if let Some(module) = modules.get(&path) {
         return Ok(module.clone());
@@ -170,7 +179,7 @@ fn load_module(uri: &TokenUri) -> Result<Pkcs11, Problem> {
     let module = Pkcs11::new(&path).map_err(|error| {
         let cause = match error {
             ModuleError::LibraryLoading(cause) => cause.to_string(),
-            _ => format!("{path} is no PKCS #11 module"),
+            _ => format!("{} is no PKCS #11 module", path.display()),
         };
         Problem(format!(
             "its module cannot be loaded ({cause}); if that has moved, set {MODULE_VARIABLE}"
@@ -209,5 +218,23 @@ fn find_token(module: &Pkcs11, uri: &TokenUri) -> Result<(Slot, TokenInfo), Prob
         (None, _) => Err(Problem(format!(
             "it is not present; the module has {labels}"
         ))),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+    use super::*;
+
+    #[test]
+    fn the_variable_replaces_the_module_path_even_if_it_is_not_utf_8() {
+        let uri: TokenUri = "pkcs11:token=a?module-path=/old.so".parse().unwrap();
+        let latin_1 = b"/m\xf6dule.so";
+        let path = module_path(&uri, Some(OsString::from_vec(latin_1.to_vec())));
+        assert_eq!(path.as_os_str().as_bytes(), latin_1);
+        for unset in [None, Some(OsString::new())] {
+            assert_eq!(module_path(&uri, unset), PathBuf::from("/old.so"));
+        }
     }
 }
