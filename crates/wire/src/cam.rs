@@ -85,7 +85,8 @@ impl Cam {
             (0, 6),       // to the end of the byte
         ];
         let mut bytes = Vec::with_capacity(len.max(MIN_LEN));
-        let (mut pending, mut pending_bits) = (0u64, 0);
+        let mut pending = 0u64;
+        let mut pending_bits = 0;
         for (value, width) in fields {
             pending = pending << width | u64::from(value);
             pending_bits += width;
@@ -125,9 +126,11 @@ impl Cam {
             speed_cm_s: None,
             heading_decidegrees: None,
         };
-        let (basic_container_extended, is_vehicle) = (field(67, 1)? == 1, field(199, 2)? == 0);
+        let basic_container_extended = field(67, 1)? == 1;
+        let is_vehicle = field(199, 2)? == 0;
         if is_vehicle && !basic_container_extended {
-            let (heading, speed) = (field(208, 12)?, field(227, 14)?);
+            let heading = field(208, 12)?;
+            let speed = field(227, 14)?;
             cam.heading_decidegrees = (heading < HEADING_UNAVAILABLE).then_some(heading as u16);
             cam.speed_cm_s = (speed < SPEED_UNAVAILABLE).then_some(speed as u16);
         }

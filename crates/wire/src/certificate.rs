@@ -242,7 +242,8 @@ impl<'a> Fields<'a> {
             other => return Err(reader.unknown("type", other)),
         };
         let issuer = Issuer::read(reader)?;
-        let (mut tbs_place, mut layout) = (0..0, Layout::default());
+        let mut tbs_place = 0..0;
+        let mut layout = Layout::default();
         let tbs = reader.located(&mut tbs_place, |reader| {
             ToBeSignedCertificate::read(reader, &mut layout)
         })?;

@@ -156,7 +156,8 @@ impl PositionVector {
 
     fn read(reader: &mut Reader<'_>) -> Result<Self> {
         const FIELD: &str = "GeoNetworking source position";
-        let (address, timestamp_ms) = (reader.array(FIELD)?, reader.u32(FIELD)?);
+        let address = reader.array(FIELD)?;
+        let timestamp_ms = reader.u32(FIELD)?;
         let location = Location {
             latitude: reader.i32(FIELD)?,
             longitude: reader.i32(FIELD)?,
@@ -214,8 +215,8 @@ impl<'a> Packet<'a> {
     fn read_headers(reader: &mut Reader<'a>) -> Result<(Self, u8, usize)> {
         const FIELD: &str = "GeoNetworking common header";
         let [next, header_type, traffic_class, _, len_high, len_low, _, _] = reader.array(FIELD)?;
-        let Some((kind, before, after)) =
-            PacketKind::from_header_type(header_type).filter(|_| next >> 4 <= 3)
+        let (Some((kind, before, after)), 0..=3) =
+            (PacketKind::from_header_type(header_type), next >> 4)
         else {
             return Err(reader.error_behind(8, FIELD, Problem::Unsupported("has an unknown type")));
         };
@@ -311,7 +312,8 @@ fn write_single_hop(writer: &mut Writer, source: &PositionVector, port: u16, bod
     let maximum_hops = 1;
     writer.bytes(&[maximum_hops, 0]);
     source.write(writer);
-    let (media_dependent, port_info) = (0, 0);
+    let media_dependent = 0;
+    let port_info = 0;
     writer.u32(media_dependent);
     writer.u16(port);
     writer.u16(port_info);

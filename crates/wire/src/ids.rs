@@ -15,7 +15,8 @@ macro_rules! hashed_id {
         impl $name {
             /// The last bytes of a digest, or of a longer identifier. Too few are preceded by zeros.
             pub fn from_hash(hash: &[u8]) -> Self {
-                let (mut id, kept) = ([0; $len], hash.len().min($len));
+                let mut id = [0; $len];
+                let kept = hash.len().min($len);
                 id[$len - kept..].copy_from_slice(&hash[hash.len() - kept..]);
                 Self(id)
             }

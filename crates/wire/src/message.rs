@@ -126,7 +126,8 @@ impl<'a> SignedData<'a> {
     #[inline]
     fn read(reader: &mut Reader<'a>) -> Result<Self> {
         let hash = HashAlgorithm::read(reader)?;
-        let (start, mut key_place) = (reader.position(), 0..0);
+        let start = reader.position();
+        let mut key_place = 0..0;
         let (payload, omits_data) = Payload::read(reader)?;
         Ok(Self {
             hash,

@@ -26,7 +26,8 @@ impl<'a> Signer<'a> {
 
     /// Names the signer by its certificate, followed by issuers encoded one after another.
     pub fn chain(first: &'a [u8], issuers: &'a [u8]) -> Result<Self> {
-        let (mut reader, mut count) = (Reader::new(issuers), 1);
+        let mut reader = Reader::new(issuers);
+        let mut count = 1;
         while !reader.is_empty() {
             Certificate::delimit(&mut reader)?;
             count += 1;

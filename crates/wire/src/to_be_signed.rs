@@ -144,7 +144,8 @@ impl ToBeSignedCertificate {
                     .ok()
                     .filter(|signature| signature.algorithm().is_post_quantum() && trial.is_empty())
                     .map(Signature::into_owned);
-                let (start, len) = (reader.position(), reader.rest().len());
+                let start = reader.position();
+                let len = reader.rest().len();
                 layout.alt_signature = start - Writer::length_len(len)..start + len;
             }
             _ => {}

@@ -48,9 +48,10 @@ impl<'a> Packet<'a> {
 /// A version 3 packet. `None` if `data` exceeds [`MAX_DATA_LEN`] or the PSID has no encoding.
 pub fn encode(psid: Psid, data: &[u8]) -> Option<Vec<u8>> {
     let extra = psid_len(psid)? - 1;
-    let len = u16::try_from(data.len())
-        .ok()
-        .filter(|_| data.len() <= MAX_DATA_LEN)?;
+    if data.len() > MAX_DATA_LEN {
+        return None;
+    }
+    let len = u16::try_from(data.len()).ok()?;
     let mut writer = Writer::with_capacity(header_len(psid, data.len()) + data.len());
     let transport_protocol = 0;
     writer.bytes(&[VERSION, transport_protocol]);

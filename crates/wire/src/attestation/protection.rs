@@ -18,7 +18,7 @@ pub struct RequiredFrom {
 }
 
 impl RequiredFrom {
-    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
         let time = Time32::read(reader)?;
         let level = reader.enumerated("protection")?;
         let protection = Protection::ALL.get(usize::from(level)).copied();
@@ -28,7 +28,7 @@ impl RequiredFrom {
         })
     }
 
-    pub(super) fn write(&self, writer: &mut Writer) {
+    pub(crate) fn write(&self, writer: &mut Writer) {
         self.time.write(writer);
         writer.enumerated(self.protection as u8);
     }

@@ -44,10 +44,8 @@ impl SubjectAttributes {
     }
 
     pub(super) fn write(&self, writer: &mut Writer) {
-        let (app, issue) = (
-            !self.app_permissions.is_empty(),
-            !self.issue_permissions.is_empty(),
-        );
+        let app = !self.app_permissions.is_empty();
+        let issue = !self.issue_permissions.is_empty();
         writer.preamble([
             false,
             self.id.is_some(),

@@ -123,7 +123,8 @@ impl<'a> SharedAtRequest<'a> {
     fn read(reader: &mut Reader<'a>) -> Result<Self> {
         let start = reader.position();
         let [extended] = reader.preamble("SharedAtRequest")?;
-        let (ea_id, key_tag) = (HashedId8::read(reader)?, reader.array("keyTag")?);
+        let ea_id = HashedId8::read(reader)?;
+        let key_tag = reader.array("keyTag")?;
         read_certificate_format(reader)?;
         let attributes = SubjectAttributes::read(reader)?;
         reader.skip_extensions("SharedAtRequest", extended)?;

@@ -107,7 +107,8 @@ fn read_start<Code: ResponseCode>(
     reader: &mut Reader<'_>,
     granted: bool,
 ) -> Result<(RequestHash, Code)> {
-    let (request_hash, code) = (reader.array("requestHash")?, Code::read(reader)?);
+    let request_hash = reader.array("requestHash")?;
+    let code = Code::read(reader)?;
     if granted != (code == Code::OK) {
         return Err(reader.error_behind(
             1,

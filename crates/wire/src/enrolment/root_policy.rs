@@ -6,10 +6,10 @@
 use alloc::vec::Vec;
 
 use super::{KeyFingerprint, read_addition, write_addition};
-use crate::attestation::{Protection, RequiredFrom};
+use crate::Psid;
+use crate::attestation::RequiredFrom;
 use crate::coer::{self, Reader, Result, Writer};
 use crate::lists::{List, TrustList};
-use crate::{Psid, Time32};
 
 const FIELD: &str = "RootPolicy";
 /// `CtlFormat`'s preamble follows the version and the alternative of `EtsiTs102941Data`.
@@ -51,14 +51,7 @@ impl RootPolicy {
     fn read(reader: &mut Reader<'_>) -> Result<Self> {
         let [extended, has_date] = reader.preamble(FIELD)?;
         let post_quantum_key = reader.array("postQuantumKey")?;
-        let required_from = reader.optional(has_date, |reader| {
-            let time = Time32::read(reader)?;
-            let level = reader.enumerated("protection")?;
-            match Protection::ALL.get(usize::from(level)) {
-                Some(&protection) => Ok(RequiredFrom { time, protection }),
-                None => Err(reader.unknown("protection", level)),
-            }
-        })?;
+        let required_from = reader.optional(has_date, RequiredFrom::read)?;
         reader.skip_extensions(FIELD, extended)?;
         Ok(Self {
             post_quantum_key,
@@ -70,8 +63,7 @@ impl RootPolicy {
         writer.preamble([false, self.required_from.is_some()]);
         writer.bytes(&self.post_quantum_key);
         if let Some(rule) = self.required_from {
-            rule.time.write(writer);
-            writer.enumerated(rule.protection as u8);
+            rule.write(writer);
         }
     }
 }
@@ -79,6 +71,8 @@ impl RootPolicy {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Time32;
+    use crate::attestation::Protection;
     use crate::lists::TrustListKind;
 
     #[test]

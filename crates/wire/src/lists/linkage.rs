@@ -212,9 +212,7 @@ fn for_each_extensible<'a>(
     mut read: impl FnMut(&mut Reader<'a>) -> Result<()>,
 ) -> Result<()> {
     for _ in 0..reader.quantity(field)? {
-        let [extended] = reader.preamble(field)?;
-        read(reader)?;
-        reader.skip_extensions(field, extended)?;
+        reader.extensible(field, &mut read)?;
     }
     Ok(())
 }

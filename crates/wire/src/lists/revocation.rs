@@ -69,8 +69,10 @@ pub(super) struct CrlHead {
 impl CrlHead {
     pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
         reader.version("CrlContents", VERSION)?;
-        let (series, craca) = (reader.u16("crlSeries")?, HashedId8::read(reader)?);
-        let (issue_date, next_crl) = (Time32::read(reader)?, Time32::read(reader)?);
+        let series = reader.u16("crlSeries")?;
+        let craca = HashedId8::read(reader)?;
+        let issue_date = Time32::read(reader)?;
+        let next_crl = Time32::read(reader)?;
         let [extended, has_priority] = reader.preamble("priorityInfo")?;
         let priority = reader.optional(has_priority, |reader| reader.u8("priority"))?;
         reader.skip_extensions("priorityInfo", extended)?;
@@ -99,13 +101,12 @@ impl HashCrl {
         let [extended] = reader.preamble("ToBeSignedHashIdCrl")?;
         let serial = reader.u32("crlSerial")?;
         let entries = reader.sequence_of("entries", |reader| {
-            let [extended] = reader.preamble("HashBasedRevocationInfo")?;
-            let entry = RevokedHash {
-                id: HashedId10::read(reader)?,
-                expiry: Time32::read(reader)?,
-            };
-            reader.skip_extensions("HashBasedRevocationInfo", extended)?;
-            Ok(entry)
+            reader.extensible("HashBasedRevocationInfo", |reader| {
+                Ok(RevokedHash {
+                    id: HashedId10::read(reader)?,
+                    expiry: Time32::read(reader)?,
+                })
+            })
         })?;
         reader.skip_extensions("ToBeSignedHashIdCrl", extended)?;
         Ok(Self {

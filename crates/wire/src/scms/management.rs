@@ -85,13 +85,13 @@ impl Management {
 
     pub(super) fn read(alternative: u8, reader: &mut Reader<'_>) -> Result<Self> {
         match alternative {
-            0 => extensible(reader, "CompositeCrl", |reader| {
+            0 => reader.extensible("CompositeCrl", |reader| {
                 Ok(Self::CompositeCrl {
                     lists: reader.sequence_of("crl", read_message)?,
                     electors_list: read_message(reader)?,
                 })
             }),
-            1 => extensible(reader, "CertificateChain", |reader| {
+            1 => reader.extensible("CertificateChain", |reader| {
                 Ok(Self::CertificateChain {
                     electors_list: read_message(reader)?,
                     others: read_certificates(reader, "others")?,
@@ -206,19 +206,19 @@ impl ListStatus {
         let [extended, has_ra] = reader.preamble(FIELD)?;
         let status = Self {
             revocation_lists: reader.sequence_of("crl", |reader| {
-                extensible(reader, "CrlInfoStatus", |it| {
+                reader.extensible("CrlInfoStatus", |it| {
                     Ok((HashedId8::read(it)?, it.u16("series")?, Time32::read(it)?))
                 })
             })?,
             electors_lists: reader.sequence_of("ctl", |reader| {
-                extensible(reader, "CtlInfoStatus", |it| {
+                reader.extensible("CtlInfoStatus", |it| {
                     let series = it.array("ctlSeriesId")?;
                     Ok((series, it.u16("sequenceNumber")?, Time32::read(it)?))
                 })
             })?,
             chain_file: Time32::read(reader)?,
             misbehaviour_authorities: reader.sequence_of("ma", |reader| {
-                extensible(reader, "MaInfoStatus", |it| {
+                reader.extensible("MaInfoStatus", |it| {
                     Ok((it.sequence_of("psids", Psid::read)?, Time32::read(it)?))
                 })
             })?,
@@ -273,16 +273,4 @@ fn read_hashes<const N: usize>(
     field: &'static str,
 ) -> Result<Vec<[u8; N]>> {
     reader.sequence_of(field, |reader| reader.array(field))
-}
-
-/// A SEQUENCE that has an extension marker and no optional field.
-fn extensible<'a, T>(
-    reader: &mut Reader<'a>,
-    field: &'static str,
-    read: impl FnOnce(&mut Reader<'a>) -> Result<T>,
-) -> Result<T> {
-    let [extended] = reader.preamble(field)?;
-    let value = read(reader)?;
-    reader.skip_extensions(field, extended)?;
-    Ok(value)
 }

@@ -216,13 +216,12 @@ pub struct DownloadRequest {
 
 impl DownloadRequest {
     pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
-        let [extended] = reader.preamble("EeRaDownloadRequest")?;
-        let request = Self {
-            generated: Time32::read(reader)?,
-            file_name: reader.text("filename")?.into(),
-        };
-        reader.skip_extensions("EeRaDownloadRequest", extended)?;
-        Ok(request)
+        reader.extensible("EeRaDownloadRequest", |reader| {
+            Ok(Self {
+                generated: Time32::read(reader)?,
+                file_name: reader.text("filename")?.into(),
+            })
+        })
     }
 
     pub(super) fn write(&self, writer: &mut Writer) {

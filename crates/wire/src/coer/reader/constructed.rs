@@ -97,6 +97,18 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A SEQUENCE that has an extension marker and no optional field. Its additions are skipped.
+    pub(crate) fn extensible<T>(
+        &mut self,
+        field: &'static str,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let [extended] = self.preamble(field)?;
+        let value = read(self)?;
+        self.skip_extensions(field, extended)?;
+        Ok(value)
+    }
+
     /// The number of elements in a SEQUENCE OF, at most the number of bytes left.
     #[inline]
     pub fn quantity(&mut self, field: &'static str) -> Result<usize> {
