@@ -110,9 +110,9 @@ const _: () = assert!(
     "the size in released programs"
 );
 
-/// What an event's pointers lead to.
+/// What an event's pointers lead to. The receiver keeps it until its next event.
 #[derive(Default)]
-pub(crate) struct Lent {
+pub(crate) struct EventBuffers {
     ssp: Vec<u8>,
     ticket: Vec<u8>,
     reason: CString,
@@ -127,12 +127,17 @@ pub(crate) fn is_verdict(event: &Event) -> bool {
 }
 
 /// With the payload. `None` for a kind of event that the header lacks.
-pub(crate) fn convert<'a>(event: &'a Event, lent: &mut Lent) -> Option<(PostroadEvent, &'a [u8])> {
+pub(crate) fn convert<'a>(
+    event: &'a Event,
+    buffers: &mut EventBuffers,
+) -> Option<(PostroadEvent, &'a [u8])> {
     use PostroadEventKind as Kind;
-    *lent = Lent::default();
+    *buffers = EventBuffers::default();
     let converted = match event {
-        Event::Accepted(delivery) => return Some((accepted(delivery, lent), delivery.payload())),
-        Event::Rejected(refusal) => rejected(refusal, lent),
+        Event::Accepted(delivery) => {
+            return Some((accepted(delivery, buffers), delivery.payload()));
+        }
+        Event::Rejected(refusal) => rejected(refusal, buffers),
         Event::Upgraded {
             tag,
             signer,
@@ -144,23 +149,23 @@ pub(crate) fn convert<'a>(event: &'a Event, lent: &mut Lent) -> Option<(Postroad
             evidence: kind_of(*evidence),
             signer: signer.0,
             signature: PostroadSignature::Valid,
-            ..bare(Kind::Upgraded, *tag, lent)
+            ..bare(Kind::Upgraded, *tag, buffers)
         },
-        Event::Settled { tag, .. } => bare(Kind::Settled, *tag, lent),
-        Event::Merged { tag, .. } => bare(Kind::Merged, *tag, lent),
+        Event::Settled { tag, .. } => bare(Kind::Settled, *tag, buffers),
+        Event::Merged { tag, .. } => bare(Kind::Merged, *tag, buffers),
         Event::TicketProtected {
             signer, protection, ..
         } => PostroadEvent {
             protection: level(*protection),
             signer: signer.0,
-            ..bare(Kind::TicketProtected, 0, lent)
+            ..bare(Kind::TicketProtected, 0, buffers)
         },
         _ => return None,
     };
     Some((converted, &[]))
 }
 
-fn bare(kind: PostroadEventKind, tag: u64, lent: &Lent) -> PostroadEvent {
+fn bare(kind: PostroadEventKind, tag: u64, buffers: &EventBuffers) -> PostroadEvent {
     PostroadEvent {
         kind,
         protection: PostroadProtection::None,
@@ -170,14 +175,14 @@ fn bare(kind: PostroadEventKind, tag: u64, lent: &Lent) -> PostroadEvent {
         signer: [0; 8],
         may_rise: false,
         payload_len: 0,
-        ssp: lent.ssp.as_ptr(),
-        ssp_len: lent.ssp.len(),
-        reason: lent.reason.as_ptr(),
-        detail: lent.detail.as_ptr(),
+        ssp: buffers.ssp.as_ptr(),
+        ssp_len: buffers.ssp.len(),
+        reason: buffers.reason.as_ptr(),
+        detail: buffers.detail.as_ptr(),
         latitude_degrees: f64::NAN,
         longitude_degrees: f64::NAN,
-        ticket: lent.ticket.as_ptr(),
-        ticket_len: lent.ticket.len() as u32,
+        ticket: buffers.ticket.as_ptr(),
+        ticket_len: buffers.ticket.len() as u32,
         signature: PostroadSignature::Unchecked,
         payload_kind: PostroadPayloadKind::Data,
         is_repeat: false,
@@ -186,9 +191,9 @@ fn bare(kind: PostroadEventKind, tag: u64, lent: &Lent) -> PostroadEvent {
     }
 }
 
-fn accepted(delivery: &Delivery, lent: &mut Lent) -> PostroadEvent {
-    lent.ssp = delivery.ssp().unwrap_or_default().into();
-    lent.ticket = delivery.ticket().into();
+fn accepted(delivery: &Delivery, buffers: &mut EventBuffers) -> PostroadEvent {
+    buffers.ssp = delivery.ssp().unwrap_or_default().into();
+    buffers.ticket = delivery.ticket().into();
     let position = delivery.position();
     PostroadEvent {
         protection: level(delivery.protection()),
@@ -206,13 +211,13 @@ fn accepted(delivery: &Delivery, lent: &mut Lent) -> PostroadEvent {
             PayloadKind::Secured => PostroadPayloadKind::Secured,
             _ => PostroadPayloadKind::External,
         },
-        ..bare(PostroadEventKind::Accepted, delivery.tag(), lent)
+        ..bare(PostroadEventKind::Accepted, delivery.tag(), buffers)
     }
 }
 
-fn rejected(refusal: &Refusal, lent: &mut Lent) -> PostroadEvent {
-    lent.reason = c_string(refusal.reason());
-    lent.detail = c_string(refusal);
+fn rejected(refusal: &Refusal, buffers: &mut EventBuffers) -> PostroadEvent {
+    buffers.reason = c_string(refusal.reason());
+    buffers.detail = c_string(refusal);
     let generated = refusal.generation_time();
     PostroadEvent {
         generated_unix_us: generated.map_or(0, |time| time.to_unix_micros()),
@@ -224,7 +229,7 @@ fn rejected(refusal: &Refusal, lent: &mut Lent) -> PostroadEvent {
             SignatureState::Unchecked => PostroadSignature::Unchecked,
         },
         is_repeat: refusal.is_repeat(),
-        ..bare(PostroadEventKind::Rejected, refusal.tag(), lent)
+        ..bare(PostroadEventKind::Rejected, refusal.tag(), buffers)
     }
 }
 

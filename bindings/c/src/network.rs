@@ -29,7 +29,7 @@ pub unsafe extern "C" fn postroad_sender_set_network(
             (network, link_address.cast::<[u8; 6]>().as_ref())
         };
         let address = *required(address, "link_address")?;
-        if matches!(sender.framing, Framing::AddressSpent(old) if old == address) {
+        if matches!(sender.framing, Framing::NeedsNewAddress(old) if old == address) {
             let problem = "it is the last pseudonym's, and would link the two";
             return Err(invalid("link_address", problem));
         }

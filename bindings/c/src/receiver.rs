@@ -11,7 +11,7 @@ use crate::boundary::{
     Outcome, PostroadStatus, bytes, classified, copy_out, guarded, invalid, named, new_object,
     optional_bytes, optional_name, required, store_time, text,
 };
-use crate::event::{Lent, PostroadEvent, convert, is_verdict};
+use crate::event::{EventBuffers, PostroadEvent, convert, is_verdict};
 use crate::message::PostroadPosition;
 use crate::policy::{PostroadPolicy, postroad_policy_default};
 use crate::trust::PostroadTrust;
@@ -27,7 +27,7 @@ pub struct PostroadReceiver {
     /// Programs that use `postroad_receiver_open` know three kinds of event.
     wants_verdicts_only: bool,
     events: VecDeque<Event>,
-    lent: Lent,
+    buffers: EventBuffers,
 }
 
 /// What the host knows about a frame. Set what is not used to zero.
@@ -70,7 +70,7 @@ impl PostroadReceiver {
             trust_path: trust_path.map(String::from),
             wants_verdicts_only: trust_path.is_some(),
             events: VecDeque::new(),
-            lent: Lent::default(),
+            buffers: EventBuffers::default(),
         }
     }
 
@@ -201,9 +201,10 @@ pub unsafe extern "C" fn postroad_receiver_next_event(
     capacity: usize,
 ) -> PostroadStatus {
     guarded(|| {
-        let (receiver, out) = (required(receiver, "receiver")?, required(event, "event")?);
+        let receiver = required(receiver, "receiver")?;
+        let out = required(event, "event")?;
         while let Some(next) = receiver.events.front() {
-            let Some((converted, payload)) = convert(next, &mut receiver.lent) else {
+            let Some((converted, payload)) = convert(next, &mut receiver.buffers) else {
                 receiver.events.pop_front();
                 continue;
             };

@@ -28,7 +28,7 @@ pub(crate) enum Framing {
     Off,
     On(Framer, [u8; 6]),
     /// The pseudonym has changed, and the link address has not yet.
-    AddressSpent([u8; 6]),
+    NeedsNewAddress([u8; 6]),
 }
 
 impl Framing {
@@ -36,7 +36,7 @@ impl Framing {
         match self {
             Self::Off => Ok(None),
             Self::On(framer, _) => Ok(Some(framer)),
-            Self::AddressSpent(_) => Err(invalid(
+            Self::NeedsNewAddress(_) => Err(invalid(
                 "sender",
                 "its pseudonym has changed: give it a new link address with postroad_sender_set_network",
             )),
@@ -77,7 +77,7 @@ impl PostroadSender {
         self.sender.change_pseudonym(credentials);
         self.frames.clear();
         if let Framing::On(_, address) = self.framing {
-            self.framing = Framing::AddressSpent(address);
+            self.framing = Framing::NeedsNewAddress(address);
         }
         Ok(PostroadStatus::Ok)
     }
@@ -203,10 +203,8 @@ pub unsafe extern "C" fn postroad_sender_next_frame(
     len: Option<&mut MaybeUninit<usize>>,
 ) -> PostroadStatus {
     guarded(|| {
-        let (frames, len) = (
-            &mut required(sender, "sender")?.frames,
-            required(len, "len")?,
-        );
+        let frames = &mut required(sender, "sender")?.frames;
+        let len = required(len, "len")?;
         len.write(frames.front().map_or(0, Vec::len));
         let Some(frame) = frames.front() else {
             return Ok(PostroadStatus::Empty);

@@ -18,7 +18,8 @@ pub fn create_pki(
     config: Option<PathBuf>,
     passphrase: Option<String>,
 ) -> PyResult<()> {
-    let (config, passphrase) = (config.as_deref(), checked(passphrase)?);
+    let config = config.as_deref();
+    let passphrase = checked(passphrase)?;
     interruptibly(py, |cancel| {
         let mut settings = config.map(Settings::read).transpose()?.unwrap_or_default();
         settings.suite = Some(suite.parse()?);
@@ -51,7 +52,8 @@ pub fn issue_tickets(
     passphrase: Option<String>,
     ticket_passphrase: Option<String>,
 ) -> PyResult<Vec<String>> {
-    let (passphrase, ticket_passphrase) = (checked(passphrase)?, checked(ticket_passphrase)?);
+    let passphrase = checked(passphrase)?;
+    let ticket_passphrase = checked(ticket_passphrase)?;
     // The issuer names the range that this is outside of.
     let count = u32::try_from(count).unwrap_or(u32::MAX);
     let (ids, warnings) = interruptibly(py, |cancel| {

@@ -66,9 +66,9 @@ impl Header {
     }
 }
 
-/// All have the same keys, so that a list of them is a table.
+/// An event as a dict. All have the same keys, so that a list of them is a table.
 #[derive(Default, IntoPyObject)]
-struct News {
+struct EventRow {
     event: &'static str,
     ticket: String,
     cause: Option<String>,
@@ -193,32 +193,32 @@ impl Sender {
         Ok(())
     }
 
-    fn events(&mut self) -> Vec<News> {
+    fn events(&mut self) -> Vec<EventRow> {
         let ticket = self.ticket();
-        let news = |event| News {
+        let row = |event| EventRow {
             event,
             ticket: ticket.clone(),
-            ..News::default()
+            ..EventRow::default()
         };
         let convert = |event| match event {
-            SenderEvent::PseudonymChanged { .. } => Some(news("pseudonym-changed")),
+            SenderEvent::PseudonymChanged { .. } => Some(row("pseudonym-changed")),
             SenderEvent::SigningFailed {
                 psid,
                 generation_time,
                 failure,
                 lost,
                 ..
-            } => Some(News {
+            } => Some(EventRow {
                 cause: Some(failure.name().into()),
                 lost: Some(lost),
                 psid: Some(psid.0),
                 generation_time: Some(seconds(generation_time)),
-                ..news("signing-failed")
+                ..row("signing-failed")
             }),
-            SenderEvent::DelayedKeysStopped { ticket, fault, .. } => Some(News {
+            SenderEvent::DelayedKeysStopped { ticket, fault, .. } => Some(EventRow {
                 ticket: ticket.to_string(),
                 cause: Some(fault.to_string()),
-                ..news("delayed-keys-stopped")
+                ..row("delayed-keys-stopped")
             }),
             _ => None,
         };

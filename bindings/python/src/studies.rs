@@ -118,7 +118,8 @@ pub fn run_cells(
     threads: Option<usize>,
 ) -> PyResult<()> {
     interruptibly(py, |cancel| {
-        let (plan, store): (Plan, _) = (serde_json::from_str(plan)?, Store::new(store));
+        let plan: Plan = serde_json::from_str(plan)?;
+        let store = Store::new(store);
         let pending = store.pending(&plan)?;
         Ok(LocalRuns::new(&pending, threads, Some(cancel))?.run(&store, &|_| {})?)
     })

@@ -114,7 +114,8 @@ impl Verdict {
             ..bare.under(delivery.signer(), delivery.protection())
         };
         let ssp = delivery.ssp().map(Vec::from);
-        let (kind, position) = (delivery.payload_kind(), delivery.position());
+        let kind = delivery.payload_kind();
+        let position = delivery.position();
         verdict.with_content(delivery.into_payload(), kind, ssp, position)
     }
 

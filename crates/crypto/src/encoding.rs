@@ -16,7 +16,8 @@ fn is_sec1_point(algorithm: Algorithm) -> bool {
 /// Checks the length and, of a curve point, the first byte.
 pub(crate) fn check_public_key(algorithm: Algorithm, key: &[u8]) -> Result<(), Error> {
     let len = algorithm.public_key_len();
-    let expected = match key.first().filter(|_| is_sec1_point(algorithm)) {
+    let expected = match key.first() {
+        _ if !is_sec1_point(algorithm) => len,
         Some(&UNCOMPRESSED) => 2 * len - 1,
         Some(2 | 3) | None => len,
         Some(_) => return Err(Error::InvalidPublicKey(algorithm)),

@@ -82,7 +82,8 @@ impl ParsedKey {
     /// ECDSA hashes the message with its curve's SHA-2 and takes `r || s`, with `s` high or low. Falcon is
     /// the original, padded. ML-DSA and SLH-DSA are the pure variants with an empty context.
     pub fn verify(&self, message: &[u8], signature: &[u8]) -> Result<(), VerifyError> {
-        let (expected, found) = (self.algorithm.signature_len(), signature.len());
+        let expected = self.algorithm.signature_len();
+        let found = signature.len();
         if found != expected {
             return Err(VerifyError::WrongLength { expected, found });
         }

@@ -111,7 +111,8 @@ impl Verifier {
     }
 
     fn form_for(&mut self, check: &Check) -> Result<Form, VerifyError> {
-        let (expected, found) = (check.key.algorithm().signature_len(), check.signature.len());
+        let expected = check.key.algorithm().signature_len();
+        let found = check.signature.len();
         if found != expected {
             return Err(VerifyError::WrongLength { expected, found });
         }
@@ -124,7 +125,9 @@ fn verify_group(
     forms: &[Result<Form, VerifyError>],
     results: &mut Vec<Result<(), VerifyError>>,
 ) {
-    let (mut p256_checks, mut ml_dsa_checks, mut shared_curve) = (Vec::new(), Vec::new(), None);
+    let mut p256_checks = Vec::new();
+    let mut ml_dsa_checks = Vec::new();
+    let mut shared_curve = None;
     let mut falcon_checks = Vec::new();
     for (
         &Check {

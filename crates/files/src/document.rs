@@ -114,7 +114,8 @@ pub fn line_of_toml_key(text: &str, dotted_key: &str) -> Option<u64> {
         return None;
     }
     let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
-    let (mut value, mut offset) = (&root, None);
+    let mut value = &root;
+    let mut offset = None;
     for part in dotted_key.split('.') {
         let child = match value {
             DeValue::Array(items) => part.parse().ok().and_then(|index: usize| items.get(index)),

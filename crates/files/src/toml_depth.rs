@@ -9,7 +9,8 @@ pub(crate) const MAX_DEPTH: usize = 16;
 /// Where brackets and the dots in keys first add up to more than [`MAX_DEPTH`].
 pub(crate) fn too_deep_at(text: &str) -> Option<usize> {
     // Each open bracket, with the depth just inside it.
-    let (mut open, mut depth) = (Vec::new(), 0);
+    let mut open = Vec::new();
+    let mut depth = 0;
     for token in Source::new(text).lex() {
         match token.kind() {
             TokenKind::Dot => depth += 1,

@@ -25,7 +25,7 @@ use std::path::PathBuf;
 use postroad_pki_service::{Endpoint, Error as ServiceError, Maintainer};
 use postroad_tls::{ClientConfig, Identity, Policy, Roots};
 
-use crate::files::own;
+use crate::files::to_passphrase;
 use crate::{Error, ErrorKind};
 
 /// Where a [`Vehicle`] keeps its tickets, and how it reaches its PKI.
@@ -121,12 +121,13 @@ impl Vehicle {
     pub fn open(folder: impl Into<PathBuf>, settings: Settings) -> Result<Self, Error> {
         let tls = settings.tls()?;
         let url = settings.url;
-        let connect = move |own: &str| Endpoint::new(url.as_deref().unwrap_or(own), tls.clone());
+        let connect =
+            move |stored: &str| Endpoint::new(url.as_deref().unwrap_or(stored), tls.clone());
         let mut maintainer = Maintainer::new(folder.into(), connect);
         maintainer.tickets = settings.tickets;
         maintainer.stock = settings.stock;
         maintainer.pins = settings.root_fingerprints;
-        maintainer.passphrase = own(settings.passphrase.as_deref());
+        maintainer.passphrase = to_passphrase(settings.passphrase.as_deref());
         maintainer.check().map_err(of_service)?;
         Ok(Self {
             maintainer,

@@ -35,7 +35,10 @@ pub struct Tickets(postroad_pki::files::Tickets);
 impl Tickets {
     /// Reads nothing yet. The passphrase is for keys that were locked with one.
     pub fn new(folder: impl Into<PathBuf>, passphrase: Option<&str>) -> Self {
-        Self(postroad_pki::files::Tickets::new(folder, own(passphrase)))
+        Self(postroad_pki::files::Tickets::new(
+            folder,
+            to_passphrase(passphrase),
+        ))
     }
 
     /// The next ticket that is valid at `now`. After the last comes the first again.
@@ -73,7 +76,8 @@ impl DecryptionKey {
     /// Reads a key file such as `tickets/0.key`.
     pub fn load(path: impl AsRef<Path>, passphrase: Option<&str>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let file = KeyFile::read_with_addition(path, own(passphrase).as_ref()).map_err(in_file)?;
+        let file = KeyFile::read_with_addition(path, to_passphrase(passphrase).as_ref())
+            .map_err(in_file)?;
         let keys = file.decryption_keys(path).map_err(in_file)?;
         Ok(Self {
             certificate: keys.certificate.clone(),
@@ -83,7 +87,7 @@ impl DecryptionKey {
     }
 }
 
-pub(crate) fn own(passphrase: Option<&str>) -> Option<Passphrase> {
+pub(crate) fn to_passphrase(passphrase: Option<&str>) -> Option<Passphrase> {
     Passphrase::new(passphrase?.into())
 }
 

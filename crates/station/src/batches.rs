@@ -41,7 +41,8 @@ pub fn leads_to_root(path: &BatchPath, batch: &Batch, attestation_input: &[u8]) 
         Purpose::BatchNode,
         &batch.salt,
         batch.depth,
-        (path.index, &path.siblings),
+        path.index,
+        &path.siblings,
         |position| leaf(&batch.salt, position, attestation_input),
     );
     root == Some(batch.root)

@@ -90,7 +90,8 @@ pub fn is_committed(path: &SegmentPath, salt: &Node, commitment: Commitment) -> 
         Purpose::SegmentNode,
         salt,
         commitment.depth,
-        (path.segment, &path.siblings),
+        path.segment,
+        &path.siblings,
         |position| segment_leaf(salt, position, &path.anchor),
     );
     root == Some(commitment.root)

@@ -57,7 +57,8 @@ impl InlineExecutor {
     /// Answers each verification among the jobs, in their order. Many at once are faster.
     pub fn execute(&mut self, jobs: &[Job]) -> Vec<Outcome> {
         let mut outcomes = Vec::with_capacity(jobs.len());
-        let (mut batch, mut places) = (Vec::new(), Vec::new());
+        let mut batch = Vec::new();
+        let mut places = Vec::new();
         for job in jobs {
             match job {
                 Job::Absorb(absorption) => self.absorb(absorption),

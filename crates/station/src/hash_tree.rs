@@ -87,7 +87,8 @@ pub(crate) fn root_of_path(
     purpose: Purpose,
     salt: &Node,
     depth: u8,
-    (index, siblings): (u32, &[Node]),
+    index: u32,
+    siblings: &[Node],
     leaf: impl FnOnce(u32) -> Node,
 ) -> Option<Node> {
     if siblings.len() != usize::from(depth) || index >> depth != 0 {
@@ -119,7 +120,7 @@ mod tests {
         let tree = HashTree::new(PURPOSE, &SALT, 5, leaves, &[9; 32]);
         for (index, leaf) in leaves {
             let siblings = tree.siblings(index).unwrap();
-            let root_from = |at| root_of_path(PURPOSE, &SALT, 5, (at, &siblings), |_| leaf);
+            let root_from = |at| root_of_path(PURPOSE, &SALT, 5, at, &siblings, |_| leaf);
             let places: Vec<u32> = (0..64)
                 .filter(|at| root_from(*at) == Some(tree.root()))
                 .collect();

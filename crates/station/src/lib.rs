@@ -51,7 +51,8 @@ pub use trust::{Chain, Finding, Material, TrustStore};
 
 /// Sets a bit, counted modulo 64, and says whether it was clear.
 fn set_bit(bits: &mut u64, index: u8) -> bool {
-    let (before, bit) = (*bits, 1 << (index % 64));
+    let before = *bits;
+    let bit = 1 << (index % 64);
     *bits |= bit;
     before & bit == 0
 }

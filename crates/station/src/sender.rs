@@ -72,7 +72,8 @@ impl Sender {
         outgoing: &Outgoing<'_>,
         now: Time64,
     ) -> Result<Transmission, SendError> {
-        let (pseudonym, config) = (&mut self.pseudonym, &self.config);
+        let pseudonym = &mut self.pseudonym;
+        let config = &self.config;
         pseudonym.check_permission(outgoing.psid, now)?;
 
         let rounds = pseudonym.ticket.rounds.as_ref();
@@ -89,13 +90,7 @@ impl Sender {
 
         let release = self.clock.time().map(|clock| (self.margin, clock));
         let (signed, mut sizes) = pseudonym
-            .sign(
-                outgoing,
-                with_certificate,
-                authority,
-                config,
-                (now, release),
-            )
+            .sign(outgoing, with_certificate, authority, config, now, release)
             .inspect_err(|error| self.losses.record(error, outgoing.psid, now))?;
         let tag = signed.tag;
         if let (Some(keys), Some(_)) = (&mut pseudonym.keys, release) {

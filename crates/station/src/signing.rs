@@ -133,7 +133,8 @@ pub fn co_sign_list(
     let signature = sign(key, |algorithm| {
         list_signature_input(algorithm, &binding(signer), tbs_data)
     })?;
-    let (bytes, subject) = (signature.as_bytes(), prefix(&message_id(tbs_data, signer)));
+    let bytes = signature.as_bytes();
+    let subject = prefix(&message_id(tbs_data, signer));
     let whole = Rooms::all(bytes.len());
     let cut = Cut::new(
         ObjectKind::ListSignature,

@@ -36,7 +36,8 @@ struct Geometry {
 impl Geometry {
     /// `None` if no sender could have cut an object this way.
     fn of(name: &ObjectName) -> Option<Self> {
-        let (len, piece_len) = (usize::from(name.len), usize::from(name.piece_len));
+        let len = usize::from(name.len);
+        let piece_len = usize::from(name.piece_len);
         let layout = match name.split {
             Split::Structured => Some(structured::Layout::of(name.kind, len)?),
             _ => None,

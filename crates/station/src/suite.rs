@@ -179,7 +179,9 @@ impl FromStr for Suite {
 
     /// An old name of SLH-DSA has a plus sign, so options are taken from the end.
     fn from_str(text: &str) -> Result<Self, SuiteError> {
-        let (mut rest, mut batch, mut prompt) = (text, false, false);
+        let mut rest = text;
+        let mut batch = false;
+        let mut prompt = false;
         while let Some((before, option)) = rest.rsplit_once('+') {
             match option.trim().to_ascii_lowercase().as_str() {
                 "batch" => batch = true,

@@ -89,9 +89,11 @@ impl TrustStore {
     ) -> Result<Arc<Chain>, Rejection> {
         let mut scratch = self.clone();
         let handle = scratch.remember(certificate.clone());
-        let chain = match attestation.filter(|_| !certificate.is_self_signed()) {
-            Some(attestation) => scratch.attest(handle, attestation)?,
-            None => scratch.settle(handle)?,
+        let chain = match attestation {
+            Some(attestation) if !certificate.is_self_signed() => {
+                scratch.attest(handle, attestation)?
+            }
+            _ => scratch.settle(handle)?,
         };
         chain.identity.check_validity(now, Occasion::Check)?;
         proven(chain)

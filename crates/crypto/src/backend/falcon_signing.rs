@@ -106,7 +106,8 @@ impl<K: SigningKey + Send> Sign for Key<K> {
 /// pass as small. Damage to `F` leaves the public key as it was, so no certificate shows it either.
 fn is_basis(logn: u32, secret: &[u8]) -> bool {
     const Q: i32 = 12_289;
-    let (n, small_bits) = (1 << logn, if logn == FN_DSA_LOGN_512 { 6 } else { 5 });
+    let n = 1 << logn;
+    let small_bits = if logn == FN_DSA_LOGN_512 { 6 } else { 5 };
     let mut basis = [(); 4].map(|()| Zeroizing::new(vec![0; n]));
     let mut rest = &secret[1..];
     for (polynomial, bits) in basis.iter_mut().zip([small_bits, small_bits, 8]) {

@@ -107,7 +107,8 @@ impl KeyCache {
         if let Some(form) = kept {
             return Ok(form);
         }
-        let (form, bytes) = (self.parse(key)?, ENTRY_BYTES + parsed_bytes(key));
+        let form = self.parse(key)?;
+        let bytes = ENTRY_BYTES + parsed_bytes(key);
         Ok(if self.find_room(bytes, self.cap_bytes) {
             self.keep(id, form, bytes, uses)
         } else {

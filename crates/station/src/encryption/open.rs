@@ -124,7 +124,8 @@ impl DecryptionKeys<'_> {
             return None;
         }
         let kem_secret = kem.decapsulate(kem_ciphertext).ok()?;
-        let (mut ecdh_secret, mut ecdh_key) = (Default::default(), &[][..]);
+        let mut ecdh_secret = Default::default();
+        let mut ecdh_key = &[][..];
         if let Some(curve) = curve {
             ecdh_secret = self
                 .ecies?

@@ -118,7 +118,7 @@ impl Certificates {
             return (handle, false);
         }
         let handle = cache.insert(identity.clone(), Source::Heard);
-        self.neighbours.meet(handle, identity, now);
+        self.neighbours.get_or_add(handle, identity, now);
         (handle, true)
     }
 

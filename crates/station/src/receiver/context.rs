@@ -20,7 +20,7 @@ use crate::time::{MILLISECOND, SECOND};
 use crate::trust::{Chain, Halt, Handle, Link, TrustStore};
 
 /// An attestation whose pieces come at least this often is on its way, and not asked for.
-const FLOWING: u64 = 150 * MILLISECOND;
+const MAX_PIECE_GAP: u64 = 150 * MILLISECOND;
 /// Anyone can add a tag to a copy of a message, so what one suggests is soon forgotten.
 const TAG_MEMORY: u64 = 10 * SECOND;
 
@@ -39,8 +39,8 @@ pub(super) struct Context {
     pub hints: Hints,
     /// SHA-256 blocks spent so far on paths, delayed keys and tags.
     pub hash_blocks: u64,
-    /// The stations for which our sender has been told to show its ticket.
-    greeted: RecentIds<()>,
+    /// The unknown tickets for which our sender has been told to send its own. Each counts once.
+    noted_tickets: RecentIds<()>,
     serials: Serial,
 }
 
@@ -116,7 +116,7 @@ impl Context {
             work: VecDeque::new(),
             hints: Hints::default(),
             hash_blocks: 0,
-            greeted: RecentIds::new(rules.policy.max_signers),
+            noted_tickets: RecentIds::new(rules.policy.max_signers),
             serials: 0,
             rules,
         }
@@ -159,8 +159,8 @@ impl Context {
     }
 
     /// A CAM has come under a ticket that was not known. Its sender may not know ours either.
-    pub fn greet(&mut self, ticket: HashedId8) {
-        if self.hints.has_sender() && self.greeted.insert(ticket, ()) {
+    pub fn note_unknown_ticket(&mut self, ticket: HashedId8) {
+        if self.hints.has_sender() && self.noted_tickets.insert(ticket, ()) {
             self.hints.unknown_station = true;
         }
     }
@@ -186,7 +186,7 @@ impl Context {
     fn is_coming(&self, kind: ObjectKind, id: HashedId8) -> bool {
         let latest = self.pool.latest(kind, id.0);
         self.pool.has_complete(kind, id.0)
-            || latest.is_some_and(|latest| self.clock.now() - latest <= FLOWING)
+            || latest.is_some_and(|latest| self.clock.now() - latest <= MAX_PIECE_GAP)
     }
 
     pub fn exchange_hints(&mut self, fresh: Hints) -> Hints {

@@ -69,7 +69,7 @@ impl Assessment {
 
 /// A fresh message under a known ticket, as one frame has brought it. Nothing has verified yet.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sighting {
+pub(super) struct HeardMessage {
     /// `None` if it was not admitted, as when it is a copy.
     pub serial: Option<Serial>,
     pub signer: Handle,
@@ -95,7 +95,7 @@ trait Kind: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Gets each trailer before its pieces, for evidence that counts only beside its message.
     fn hear_frame(
         &mut self,
-        _message: Option<&Sighting>,
+        _message: Option<&HeardMessage>,
         _trailer: Trailer<'_>,
         _arrival: &Arrival,
         _context: &mut Context,
@@ -141,7 +141,7 @@ impl Evidence {
 
     pub fn hear_frame(
         &mut self,
-        message: Option<&Sighting>,
+        message: Option<&HeardMessage>,
         trailer: Trailer<'_>,
         arrival: &Arrival,
         context: &mut Context,

@@ -25,6 +25,9 @@ use queue::{Load, Queue};
 const IDLE_LIFETIME: u64 = 60 * SECOND;
 /// Records that every signer may keep, however many the others have: three seconds of CAMs.
 const ASSURED_RECORDS: usize = 32;
+/// The places of the two eviction queues.
+const UNPROVEN: usize = 0;
+const PROVEN: usize = 1;
 
 #[derive(Debug)]
 pub(super) struct Neighbours {
@@ -75,6 +78,10 @@ impl Neighbour {
         self.authorities.is_some() || self.dependents > 0
     }
 
+    fn queue(&self) -> usize {
+        if self.is_proven() { PROVEN } else { UNPROVEN }
+    }
+
     fn is_needed(&self) -> bool {
         self.pins + self.dependents > 0
     }
@@ -112,12 +119,17 @@ impl Neighbours {
     }
 
     /// The entry of a certificate in the store, made if it is new.
-    pub fn meet(&mut self, handle: Handle, identity: &Identity, now: Instant) -> &mut Neighbour {
+    pub fn get_or_add(
+        &mut self,
+        handle: Handle,
+        identity: &Identity,
+        now: Instant,
+    ) -> &mut Neighbour {
         self.entries.get_or_insert_with(handle, || {
             let charged = identity.memory();
             self.stamps += 1;
             self.total.add(charged);
-            self.queues[0].insert(self.stamps, handle, charged);
+            self.queues[UNPROVEN].insert(self.stamps, handle, charged);
             Neighbour {
                 fingerprint: identity.fingerprint,
                 heard: now,
@@ -224,12 +236,12 @@ impl Neighbours {
         if !self.total.exceeds(self.cap) {
             return None;
         }
-        let newcomers = self.queues[0].load().min(self.reserve);
+        let newcomers = self.queues[UNPROVEN].load().min(self.reserve);
         let mut victim = None;
         if self.proven.plus(newcomers).exceeds(self.cap) {
-            victim = self.longest_unheard(1, Load::default());
+            victim = self.longest_unheard(PROVEN, Load::default());
         }
-        let victim = victim.or_else(|| self.longest_unheard(0, self.reserve))?;
+        let victim = victim.or_else(|| self.longest_unheard(UNPROVEN, self.reserve))?;
         self.remove(victim);
         Some(victim)
     }
@@ -284,7 +296,7 @@ impl Neighbours {
             self.proven.add(neighbour.charged);
         }
         if !neighbour.is_needed() {
-            let queue = &mut self.queues[usize::from(neighbour.is_proven())];
+            let queue = &mut self.queues[neighbour.queue()];
             queue.insert(neighbour.stamp, handle, neighbour.charged);
             neighbour.queued = Some(neighbour.stamp);
         }
@@ -299,7 +311,7 @@ impl Neighbours {
             self.proven.subtract(neighbour.charged);
         }
         if let Some(place) = neighbour.queued.take() {
-            self.queues[usize::from(neighbour.is_proven())].remove(place, neighbour.charged);
+            self.queues[neighbour.queue()].remove(place, neighbour.charged);
         }
     }
 

@@ -101,7 +101,8 @@ impl Waits {
     /// that suits the frames of one message would refuse every ticket's first messages.
     fn new(policy: &Policy) -> Self {
         let capped = |wait: Duration| microseconds(wait).min(LONGEST_WAIT);
-        let (least, total) = (capped(policy.piece_wait), capped(policy.total_wait));
+        let least = capped(policy.piece_wait);
+        let total = capped(policy.total_wait);
         let as_set = Self {
             least,
             total,
@@ -147,15 +148,15 @@ pub(super) struct Shares {
 impl Shares {
     fn new(memory_bytes: usize) -> Self {
         /// Anyone can fill these without a key, and honest senders need no more, however many they are.
-        const MOST_FOR_STRANGERS: usize = 16 << 20;
+        const MAX_UNAUTHENTICATED_BYTES: usize = 16 << 20;
         let eighth = memory_bytes / 8;
         Self {
             certificates: 2 * eighth,
             replay_records: 2 * eighth,
             messages: eighth,
-            jobs: eighth.min(MOST_FOR_STRANGERS),
+            jobs: eighth.min(MAX_UNAUTHENTICATED_BYTES),
             wanted_pieces: eighth,
-            unclaimed_pieces: eighth.min(MOST_FOR_STRANGERS),
+            unclaimed_pieces: eighth.min(MAX_UNAUTHENTICATED_BYTES),
         }
     }
 }

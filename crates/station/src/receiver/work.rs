@@ -4,7 +4,7 @@ use postroad_wire::trailer::{self, Entry, ObjectKind, Subject, Trailer};
 use postroad_wire::{Content, HashedId8, SignedData};
 
 use super::context::{Arrival, Origin, Work};
-use super::evidence::Sighting;
+use super::evidence::HeardMessage;
 use super::jobs::Purpose;
 use super::parsed_frame::{Decoded, Derived, decode};
 use super::stages::{Admitted, SignatureValid, Step};
@@ -106,16 +106,17 @@ impl Receiver {
             Err(rejection) => return self.refuse(tag, rejection.clone()),
         };
         let trailer = read_trailer(rest);
-        let mut sighting = None;
+        let mut heard = None;
         match &data.content {
             Content::Signed(signed) => {
                 if arrival.reception.time_from_message {
                     self.take_time_from(signed, &mut arrival);
                 }
                 let step;
-                (step, sighting) = Admitted::from_frame(
+                (step, heard) = Admitted::from_frame(
                     frame,
-                    (signed, derived),
+                    signed,
+                    derived,
                     trailer,
                     &arrival,
                     &mut self.context,
@@ -128,7 +129,7 @@ impl Receiver {
             ),
             _ => self.refuse(tag, Rejection::Unsigned),
         }
-        self.take_trailer(sighting, trailer.ok().flatten(), &arrival);
+        self.take_trailer(heard, trailer.ok().flatten(), &arrival);
     }
 
     fn take_time_from(&mut self, signed: &SignedData<'_>, arrival: &mut Arrival) {
@@ -145,7 +146,7 @@ impl Receiver {
 
     fn take_trailer(
         &mut self,
-        message: Option<Sighting>,
+        message: Option<HeardMessage>,
         trailer: Option<Trailer<'_>>,
         arrival: &Arrival,
     ) {

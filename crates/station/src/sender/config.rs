@@ -126,7 +126,8 @@ pub struct Outgoing<'a> {
     pub payload: &'a [u8],
     /// For the header's `generationLocation`, which a DENM must have and a CAM must not.
     pub location: Option<Location>,
-    /// For the header's `expiryTime`.
+    /// For the header's `expiryTime`. It is signed as given, and receivers reject the message
+    /// unless it is after the generation time.
     pub expiry: Option<Time64>,
     /// Sends the whole ticket even if it is not due. A DENM always does.
     pub with_certificate: bool,

@@ -37,7 +37,7 @@ pub(super) struct KeyRelease {
 }
 
 impl KeyRelease {
-    pub fn new(keys: DelayedKeys, (id, ticket): (HashedId8, &Certificate)) -> Self {
+    pub fn new(keys: DelayedKeys, id: HashedId8, ticket: &Certificate) -> Self {
         Self {
             highest: keys.record.highest,
             keys,
@@ -69,7 +69,8 @@ impl KeyRelease {
     /// The entry for a message. `None` if the ticket has no key for that time.
     pub fn tag(
         &mut self,
-        (binding, tbs_data): (&Binding, &[u8]),
+        binding: &Binding,
+        tbs_data: &[u8],
         generated: Time64,
         margin: Margin,
         clock: Time64,

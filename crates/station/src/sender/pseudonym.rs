@@ -55,7 +55,7 @@ impl Pseudonym {
         let supply = TicketSupply::new(&credentials);
         let keys = credentials.delayed_keys();
         Self {
-            keys: keys.map(|keys| KeyRelease::new(keys.clone(), (supply.id, ticket))),
+            keys: keys.map(|keys| KeyRelease::new(keys.clone(), supply.id, ticket)),
             ticket_hash: signing::hash(ticket.hash_algorithm(), &[ticket.canonical()]),
             binding: signing::binding(ticket),
             ticket: supply,
@@ -138,7 +138,8 @@ impl Pseudonym {
     pub fn check_permission(&self, psid: Psid, now: Time64) -> Result<(), SendError> {
         let ticket = self.credentials.ticket().tbs();
         if !ticket.validity.contains(now) {
-            let (start, end) = (ticket.validity.start.into(), ticket.validity.end());
+            let start = ticket.validity.start.into();
+            let end = ticket.validity.end();
             return Err(SendError::NotValidNow { start, end, now });
         }
         let permitted = ticket
@@ -155,7 +156,8 @@ impl Pseudonym {
         with_certificate: bool,
         authority: Option<usize>,
         config: &SenderConfig,
-        (now, release): (Time64, Option<(Margin, Time64)>),
+        now: Time64,
+        release: Option<(Margin, Time64)>,
     ) -> Result<(Signed, Sizes), SendError> {
         let ticket = self.credentials.ticket();
         let missing = if is_beacon(outgoing.psid) {
@@ -209,7 +211,7 @@ impl Pseudonym {
 
         let tag = match (&mut self.keys, release) {
             (Some(keys), Some((margin, clock))) if co_signature.is_none() => {
-                keys.tag((&self.binding, &tbs_data), now, margin, clock)
+                keys.tag(&self.binding, &tbs_data, now, margin, clock)
             }
             _ => None,
         };

@@ -83,7 +83,8 @@ fn head_and_signature(
     config: &SenderConfig,
 ) -> Result<Frames, SendError> {
     let signature = head.split_off(head.len() - algorithm.signature_len());
-    let (subject, len) = (own_subject(&head), head.len());
+    let subject = own_subject(&head);
+    let len = head.len();
     let mut frames = in_pieces(ObjectKind::MessageHead, head, 0, config)?;
     add_signature(
         &mut frames,

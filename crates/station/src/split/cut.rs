@@ -57,9 +57,10 @@ impl Cut {
         split: Split,
         rooms: Rooms,
     ) -> Option<Self> {
-        let structured = Layout::of(kind, object.len())
-            .filter(|_| split == Split::Structured)
-            .and_then(|layout| layout.piece_len(rooms.further));
+        let structured = match Layout::of(kind, object.len()) {
+            Some(layout) if split == Split::Structured => layout.piece_len(rooms.further),
+            _ => None,
+        };
         let (split, piece_len) = match (structured, split) {
             (Some(piece_len), _) => (split, piece_len),
             (None, Split::Structured) => (Split::Plain, rooms.piece_len(object.len())?),
@@ -138,7 +139,8 @@ mod tests {
             for first in [0, 1, 350, 1171, 1403] {
                 let further = 1403;
                 let piece_len = Rooms { first, further }.piece_len(len).unwrap();
-                let (count, last) = (len.div_ceil(piece_len), (len - 1) % piece_len + 1);
+                let count = len.div_ceil(piece_len);
+                let last = (len - 1) % piece_len + 1;
                 let further_frames = count - usize::from(last <= first);
                 assert!(piece_len <= further);
                 assert_eq!(further_frames, len.saturating_sub(first).div_ceil(further));

@@ -20,13 +20,18 @@ const MAX_RIVALS: usize = 4;
 /// stays until its message lets go of it.
 const UNCLAIMED_LIFETIME: u64 = SECOND;
 
-/// A subject and a kind of object. As numbers, they compare without a call.
-type About = (u64, u8);
+/// The places of an account's two queues. Objects that come in rounds have a lifetime of their own.
+const WITH_MESSAGES: usize = 0;
+const IN_ROUNDS: usize = 1;
+
+/// A subject and a kind of object, as integers. They compare inline, where the subject's bytes would
+/// call `memcmp` at each step of a lookup.
+type SubjectKey = (u64, u8);
 
 #[derive(Debug)]
 pub(crate) struct Pool {
     /// The rivals for each, in the order in which they were first heard. None is empty.
-    entries: BTreeMap<About, Vec<Entry>>,
+    entries: BTreeMap<SubjectKey, Vec<Entry>>,
     /// By [`Budget`].
     accounts: [Account; 2],
     attestation_lifetime: u64,
@@ -46,7 +51,7 @@ pub(crate) enum Budget {
 struct Account {
     limit: usize,
     used: usize,
-    /// Oldest first, other objects and attestations, each with the time of its latest piece.
+    /// By [`queue`]. Each has its objects oldest first, with the time of their latest piece.
     queues: [BTreeMap<u64, (ObjectName, Instant)>; 2],
 }
 
@@ -93,7 +98,7 @@ impl Pool {
         }
         let rivals = self
             .entries
-            .entry(about(name.kind, name.subject))
+            .entry(subject_key(name.kind, name.subject))
             .or_default();
         let place = rivals
             .iter()
@@ -118,7 +123,7 @@ impl Pool {
 
     /// Moves all pieces for a subject into one budget.
     pub fn claim(&mut self, kind: ObjectKind, subject: Subject, budget: Budget) {
-        let rivals = self.entries.get_mut(&about(kind, subject));
+        let rivals = self.entries.get_mut(&subject_key(kind, subject));
         for entry in rivals
             .into_iter()
             .flatten()
@@ -131,7 +136,7 @@ impl Pool {
 
     /// Hands over the oldest complete object for a subject.
     pub fn take(&mut self, kind: ObjectKind, subject: Subject) -> Option<Object> {
-        let rivals = self.entries.get_mut(&about(kind, subject))?;
+        let rivals = self.entries.get_mut(&subject_key(kind, subject))?;
         let complete = rivals.iter_mut().filter(|it| it.complete.is_some());
         change(
             &mut self.accounts,
@@ -150,7 +155,7 @@ impl Pool {
     pub fn use_head(&mut self, subject: Subject) -> bool {
         let heads = self
             .entries
-            .get_mut(&about(ObjectKind::MessageHead, subject));
+            .get_mut(&subject_key(ObjectKind::MessageHead, subject));
         let mut is_first = true;
         for head in heads.into_iter().flatten() {
             is_first &= !head.used;
@@ -191,7 +196,7 @@ impl Pool {
         let mut absorptions = Vec::new();
         for entry in self
             .entries
-            .get_mut(&about(kind, subject))
+            .get_mut(&subject_key(kind, subject))
             .into_iter()
             .flatten()
         {
@@ -209,9 +214,9 @@ impl Pool {
     pub fn next_expiry(&self) -> Option<(Instant, ObjectName)> {
         let [wanted, unclaimed] = &self.accounts;
         let expiring = [
-            (&wanted.queues[1], self.attestation_lifetime),
-            (&unclaimed.queues[1], self.attestation_lifetime),
-            (&unclaimed.queues[0], UNCLAIMED_LIFETIME),
+            (&wanted.queues[IN_ROUNDS], self.attestation_lifetime),
+            (&unclaimed.queues[IN_ROUNDS], self.attestation_lifetime),
+            (&unclaimed.queues[WITH_MESSAGES], UNCLAIMED_LIFETIME),
         ];
         let expiries = expiring.into_iter().filter_map(|(queue, lifetime)| {
             let (_, (name, latest)) = queue.first_key_value()?;
@@ -233,7 +238,7 @@ impl Pool {
 
     fn rivals(&self, kind: ObjectKind, subject: Subject) -> &[Entry] {
         self.entries
-            .get(&about(kind, subject))
+            .get(&subject_key(kind, subject))
             .map_or(&[], Vec::as_slice)
     }
 
@@ -244,7 +249,7 @@ impl Pool {
     }
 
     fn evict(&mut self, name: &ObjectName) {
-        let Occupied(mut rivals) = self.entries.entry(about(name.kind, name.subject)) else {
+        let Occupied(mut rivals) = self.entries.entry(subject_key(name.kind, name.subject)) else {
             return;
         };
         let Some(place) = rivals.get().iter().position(|it| it.name == *name) else {
@@ -274,7 +279,8 @@ fn change<T>(
     entry: &mut Entry,
     change: impl FnOnce(&mut Entry) -> T,
 ) -> T {
-    let (budget, stamp) = (entry.budget, entry.stamp);
+    let budget = entry.budget;
+    let stamp = entry.stamp;
     let result = change(entry);
     accounts[budget as usize].used -= entry.charged;
     entry.charged = entry.memory();
@@ -304,9 +310,12 @@ impl Account {
 }
 
 fn queue(name: &ObjectName) -> usize {
-    usize::from(name.kind.comes_in_rounds())
+    match name.kind.comes_in_rounds() {
+        true => IN_ROUNDS,
+        false => WITH_MESSAGES,
+    }
 }
 
-fn about(kind: ObjectKind, subject: Subject) -> About {
+fn subject_key(kind: ObjectKind, subject: Subject) -> SubjectKey {
     (u64::from_be_bytes(subject), kind as u8)
 }

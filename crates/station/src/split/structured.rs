@@ -15,8 +15,10 @@ pub(crate) struct Layout(Parameters);
 impl Layout {
     /// The three parameter sets differ in length, so a piece needs no algorithm of its own.
     pub fn of(kind: ObjectKind, len: usize) -> Option<Self> {
-        let is_signature = matches!(kind, ObjectKind::CoSignature | ObjectKind::MessageSignature);
-        Self::of_signature(len).filter(|_| is_signature)
+        match kind {
+            ObjectKind::CoSignature | ObjectKind::MessageSignature => Self::of_signature(len),
+            _ => None,
+        }
     }
 
     pub fn of_signature(len: usize) -> Option<Self> {

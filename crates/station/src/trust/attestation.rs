@@ -52,10 +52,10 @@ impl Grant {
             kem_key: claims.kem_key.clone().map(Arc::new),
             commitment: claims.commitment,
         };
-        let rule = claims
-            .required_from
-            .filter(|_| subject.identity.is_authority());
-        let cutover = rule.map(|rule| (subject.lineage, rule.into()));
+        let cutover = match claims.required_from {
+            Some(rule) if subject.identity.is_authority() => Some((subject.lineage, rule.into())),
+            _ => None,
+        };
         let certificate = subject.certificate();
         let input =
             signing::attestation_input(key.algorithm(), encoded, certificate, issuer.certificate());

@@ -17,7 +17,7 @@ use crate::rejection::{Gap, Occasion, Rejection};
 use crate::slots::Handle;
 
 /// Batches tried for one number. An authority gives each its own, so more would be a fault.
-const MAX_NAMESAKES: usize = 4;
+const MAX_BATCHES_PER_NUMBER: usize = 4;
 
 /// The batches of each authority, under the post-quantum key that signed them. A sealed batch never
 /// changes, so lists add up, in any order. They count only through a chain, and so only while the
@@ -52,7 +52,7 @@ impl Sealed {
         };
         let from_number = self.batches.range(first..);
         let named = from_number.take_while(move |batch| batch.number == number);
-        named.take(MAX_NAMESAKES)
+        named.take(MAX_BATCHES_PER_NUMBER)
     }
 }
 
@@ -133,7 +133,8 @@ impl TrustStore {
     pub(crate) fn check_batch_path(
         &self,
         path: &BatchPath,
-        (ticket, key): (&Chain, &Key),
+        ticket: &Chain,
+        key: &Key,
         hash_blocks: &mut u64,
     ) -> Result<Grant, Gap> {
         let holder = ticket.identity.holder();

@@ -68,7 +68,8 @@ impl Cache {
             }
             self.parsed_bytes += node.parsed_memory();
         }
-        let (id, handle) = (number(node.id), self.handles.issue());
+        let id = table_hash(node.id);
+        let handle = self.handles.issue();
         self.by_id.insert_unique(id, (id, handle), |(id, _)| *id);
         if node.is_authority {
             self.authorities.insert((node.id.into(), handle));
@@ -86,7 +87,7 @@ impl Cache {
             return false;
         };
         let is_it = |(_, other): &(u64, Handle)| *other == handle;
-        if let Ok(entry) = self.by_id.find_entry(number(node.id), is_it) {
+        if let Ok(entry) = self.by_id.find_entry(table_hash(node.id), is_it) {
             entry.remove();
         }
         self.authorities.remove(&(node.id.into(), handle));
@@ -132,7 +133,7 @@ impl Cache {
         self.get(handle).ok_or(Rejection::Overloaded)?.identity()
     }
 
-    pub fn is_heard(&self, handle: Handle) -> bool {
+    fn is_heard(&self, handle: Handle) -> bool {
         self.get(handle)
             .is_some_and(|node| node.source == Source::Heard)
     }
@@ -246,7 +247,7 @@ impl Cache {
 
     /// In no order.
     fn all(&self, id: HashedId8) -> impl Iterator<Item = Handle> {
-        let id = number(id);
+        let id = table_hash(id);
         self.by_id
             .iter_hash(id)
             .filter(move |(other, _)| *other == id)
@@ -257,6 +258,6 @@ impl Cache {
 /// The lasting result of a walk.
 pub(super) type Walked = Result<Arc<Chain>, Box<Rejection>>;
 
-fn number(id: HashedId8) -> u64 {
+fn table_hash(id: HashedId8) -> u64 {
     u64::from_be_bytes(id.0)
 }

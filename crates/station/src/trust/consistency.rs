@@ -148,7 +148,9 @@ fn check_claim(
     let mut closest = (0, psid.map_or(Inconsistency::AllPsids, Inconsistency::Psid));
     for (grant, range) in ranges.chain(general.map(|grant| (grant, &SspRange::All))) {
         let granted = lengths(grant);
-        let failure = if let Some(psid) = psid.filter(|_| !allows(range)) {
+        let failure = if let Some(psid) = psid
+            && !allows(range)
+        {
             (1, Inconsistency::Ssp(psid))
         } else if claimed_lengths
             .is_some_and(|own| !granted.contains(own.start()) || !granted.contains(own.end()))

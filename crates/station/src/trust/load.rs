@@ -98,7 +98,8 @@ impl TrustStore {
             Ok(identity) => identity,
             Err(rejection) => return Finding::unreadable(rejection),
         };
-        let (id, issuer) = (identity.id, identity.certificate.issuer().digest());
+        let id = identity.id;
+        let issuer = identity.certificate.issuer().digest();
         self.cache.start_checking_linkage(handle);
         let result = self.settle(handle).and_then(|chain| {
             if let Some(at) = at {
@@ -123,14 +124,13 @@ impl TrustStore {
             let (Some(subject), Some(issuer)) = (identity(handle), identity(candidate)) else {
                 continue;
             };
-            let Some(key) = self
-                .cache
-                .key_of(candidate)
-                .ok()
-                .filter(|_| subject.key.is_some())
-            else {
+            let Ok(key) = self.cache.key_of(candidate) else {
                 continue;
             };
+            // An implicit certificate has no signature to check.
+            if subject.key.is_none() {
+                continue;
+            }
             match self.verifying(|walker| walker.require_signature(handle, &subject, &issuer, &key))
             {
                 Ok(()) => return SignatureState::Valid,

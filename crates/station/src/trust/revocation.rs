@@ -99,7 +99,7 @@ impl Revocations {
         let others = self.all_seeds().filter(|(other, _)| *other != series);
         if !others
             .fold(seeds.load(), |sum, (_, it)| sum.plus(it.load()))
-            .is_bearable()
+            .is_within_limits()
         {
             return Err(Rejection::Unsupported(Load::EXCEEDED));
         }
@@ -137,7 +137,7 @@ impl Revocations {
     /// If earlier lists' seeds have become too many to keep, keeps only those of `newest`, and says so.
     pub fn shed_seeds(&mut self, newest: &Self) -> bool {
         let loads = self.all_seeds().map(|(_, seeds)| seeds.load());
-        if loads.fold(Load::default(), Load::plus).is_bearable() {
+        if loads.fold(Load::default(), Load::plus).is_within_limits() {
             return false;
         }
         for (authority, lists) in &mut self.by_authority {
@@ -174,7 +174,8 @@ impl Revocations {
     pub fn cover_other_signings(&mut self, certificate: &Certificate) {
         let subject = Subject::of(certificate);
         for (list, entries) in self.by_authority.values_mut().flatten() {
-            if let (true, Some(any_signing)) = (entries.name(list, &subject), subject.names.last())
+            if let (true, Some(any_signing)) =
+                (entries.is_listed(list, &subject), subject.names.last())
             {
                 let name = as_listed(list, *any_signing);
                 if !entries.names.contains(&name) {
@@ -199,12 +200,12 @@ impl Revocations {
                     (CertificateId::Linkage(ticket), Some(expansions))
                         if !entries.seeds.is_empty() =>
                     {
-                        expansions.revoke((authority.lineage, *list), &entries.seeds, ticket)
+                        expansions.is_revoked((authority.lineage, *list), &entries.seeds, ticket)
                     }
                     _ => false,
                 };
-                let is_revoked = entries.apply_to(list, subject, distance)
-                    && (entries.name(list, subject) || is_linked())
+                let is_revoked = entries.can_revoke(list, subject, distance)
+                    && (entries.is_listed(list, subject) || is_linked())
                     && !self.is_delegate_revoked(entries, authority);
                 if is_revoked {
                     let found = Revocation {
@@ -231,8 +232,8 @@ impl Revocations {
             self.lists_of(above).any(|(list, entries)| {
                 entries.delegate.is_none()
                     && (list.is_post_quantum || !above.has_post_quantum_ancestry())
-                    && entries.apply_to(list, delegate, distance)
-                    && entries.name(list, delegate)
+                    && entries.can_revoke(list, delegate, distance)
+                    && entries.is_listed(list, delegate)
             })
         })
     }
@@ -245,7 +246,7 @@ impl Revocations {
 
 impl Entries {
     /// `distance` counts the certificates from the list's authority down to the subject.
-    fn apply_to(&self, list: &ListName, subject: &Subject, distance: usize) -> bool {
+    fn can_revoke(&self, list: &ListName, subject: &Subject, distance: usize) -> bool {
         let is_own_list = self.delegate.is_none();
         let is_in_scope = match list.series {
             // 5.1.3.2: a list is relevant to the certificates that name its CRACA and series.
@@ -260,7 +261,7 @@ impl Entries {
         is_in_scope && (distance > 0 || is_own_list)
     }
 
-    fn name(&self, list: &ListName, subject: &Subject) -> bool {
+    fn is_listed(&self, list: &ListName, subject: &Subject) -> bool {
         let mut names = subject.names.iter();
         names.any(|name| self.names.contains(&as_listed(list, *name)))
     }

@@ -204,14 +204,16 @@ impl<'a> Walker<'a> {
         issuer: Option<Arc<Chain>>,
         gap: Option<Gap>,
     ) -> Chain {
-        let attested = self
-            .cache
-            .attested(handle, issuer.as_deref())
-            .filter(|_| gap.is_none());
-        let main_key = Some(&key).filter(|key| key.algorithm().is_post_quantum());
-        let post_quantum_key = main_key
-            .or(identity.inline_key.as_ref())
-            .or(attested.and_then(|attested| attested.key.as_ref()));
+        // Below a gap, anyone who breaks ECDSA could have supplied these keys and claims.
+        let mut attested = None;
+        let mut post_quantum_key = None;
+        if gap.is_none() {
+            attested = self.cache.attested(handle, issuer.as_deref());
+            let main_key = key.algorithm().is_post_quantum().then_some(&key);
+            post_quantum_key = main_key
+                .or(identity.inline_key.as_ref())
+                .or(attested.and_then(|attested| attested.key.as_ref()));
+        }
         let inherited = issuer
             .as_ref()
             .map_or(Cutover::NEVER, |issuer| issuer.cutover);
@@ -224,7 +226,7 @@ impl<'a> Walker<'a> {
         Chain {
             handle,
             identity: identity.clone(),
-            post_quantum_key: post_quantum_key.filter(|_| gap.is_none()).cloned(),
+            post_quantum_key: post_quantum_key.cloned(),
             kem_key: attested.and_then(|attested| attested.kem_key.clone()),
             commitment: attested.and_then(|attested| attested.commitment),
             cutover: inherited.strictest(cutover),

@@ -43,7 +43,8 @@ where
     }
 
     fn encapsulate(&self, recipient: &KemPublicKey) -> Option<(Vec<u8>, Secret)> {
-        let (mut message, mut salt) = (Secret::new(vec![0; self.message_len]), [0; 16]);
+        let mut message = Secret::new(vec![0; self.message_len]);
+        let mut salt = [0; 16];
         random_bytes(&mut message);
         random_bytes(&mut salt);
         let key = EncapsulationKey::<P>::try_from(recipient.bytes()).ok()?;

@@ -32,7 +32,8 @@ impl KemBackend for MlKem {
     fn load(&self, secret: &[u8]) -> Option<Arc<dyn Decapsulate>> {
         let key = DecapsulationKey::new(self.0, secret).ok()?;
         let place = embedded_public_key(secret.len());
-        let (public_key, hash) = (&secret[place.clone()], &secret[place.end..][..32]);
+        let public_key = &secret[place.clone()];
+        let hash = &secret[place.end..][..32];
         // The check of FIPS 203, section 7.3, made now so that a damaged key file is named as such.
         if digest::digest(&digest::SHA3_256, public_key).as_ref() != hash {
             return None;

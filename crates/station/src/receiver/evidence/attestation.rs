@@ -49,9 +49,6 @@ struct Search {
     lacks_batch: bool,
 }
 
-/// A certificate whose attestation is wanted, and the key to verify it.
-type Subject<'a> = (&'a Chain, &'a Arc<Key>);
-
 /// What an object turned out to be worth.
 enum Verified {
     Granted(Grant),
@@ -159,15 +156,15 @@ impl Attestations {
     /// A root's is never among them, so none from the air can count. `None` if none could help.
     fn search(&mut self, chain: &Chain, context: &mut Context) -> Option<Waiting> {
         announce(chain, context);
-        let highest = wanted(chain, context)?;
+        let (highest, key) = wanted(chain, context)?;
         let mut until = 0;
         for link in chain.links() {
             until = until.max(self.claim(link, context));
-            if link.handle == highest.0.handle {
+            if link.handle == highest.handle {
                 break;
             }
         }
-        let waiting = match self.verify(highest, context)? {
+        let waiting = match self.verify(highest, key, context)? {
             true => Waiting::Executor,
             false => Waiting::Pieces { until },
         };
@@ -176,7 +173,7 @@ impl Attestations {
                 let kind = search.kind_to_request(link, context);
                 context.hints.need(Need::Object(kind, link.id()));
             }
-            if link.handle == highest.0.handle {
+            if link.handle == highest.handle {
                 break;
             }
         }
@@ -205,16 +202,17 @@ impl Attestations {
 
     /// Says whether an attestation of that certificate is at an executor or has just been granted.
     /// Either way its messages will be woken.
-    fn verify(&mut self, subject: Subject<'_>, context: &mut Context) -> Option<bool> {
-        let (handle, id) = (subject.0.handle, subject.0.id());
+    fn verify(&mut self, subject: &Chain, key: &Arc<Key>, context: &mut Context) -> Option<bool> {
+        let handle = subject.handle;
+        let id = subject.id();
         let search = self.searches.get_mut(handle)?;
         for kind in KINDS {
             while !search.is_checking
                 && let Some(object) = context.pool.take(kind, id.0)
             {
                 let verified = match kind {
-                    ObjectKind::BatchPath => check_path(&object.bytes, subject, context),
-                    _ => submit(&object.bytes, subject, &mut self.checking, context),
+                    ObjectKind::BatchPath => check_path(&object.bytes, subject, key, context),
+                    _ => submit(&object.bytes, subject, key, &mut self.checking, context),
                 };
                 match verified {
                     Verified::Granted(grant) => {
@@ -256,7 +254,8 @@ impl Search {
 
 /// The highest certificate that lacks an attestation, or else a ticket that sends tags and lacks a
 /// commitment. Otherwise replaying its version 1 attestation would pin it at `pq-certificate`.
-fn wanted<'a>(chain: &'a Chain, context: &Context) -> Option<Subject<'a>> {
+/// With it comes its issuer's post-quantum key, under which the attestation must verify.
+fn wanted<'a>(chain: &'a Chain, context: &Context) -> Option<(&'a Chain, &'a Arc<Key>)> {
     if chain.gap.is_some() {
         return chain.attestable();
     }
@@ -267,7 +266,7 @@ fn wanted<'a>(chain: &'a Chain, context: &Context) -> Option<Subject<'a>> {
     lacks_commitment.then_some((chain, key))
 }
 
-fn check_path(bytes: &[u8], (subject, key): Subject<'_>, context: &mut Context) -> Verified {
+fn check_path(bytes: &[u8], subject: &Chain, key: &Key, context: &mut Context) -> Verified {
     let path = match BatchPath::decode(bytes) {
         Ok(path) => path,
         Err(error) => return unreadable(error, Gap::BadBatchPath(subject.identity.holder())),
@@ -276,7 +275,7 @@ fn check_path(bytes: &[u8], (subject, key): Subject<'_>, context: &mut Context) 
         return Verified::Nothing(None);
     }
     let trust = context.certificates.trust();
-    match trust.check_batch_path(&path, (subject, key), &mut context.hash_blocks) {
+    match trust.check_batch_path(&path, subject, key, &mut context.hash_blocks) {
         Ok(grant) => Verified::Granted(grant),
         Err(fault) => Verified::Nothing(Some(fault)),
     }
@@ -285,7 +284,8 @@ fn check_path(bytes: &[u8], (subject, key): Subject<'_>, context: &mut Context) 
 /// Gives a signed attestation to the executor.
 fn submit(
     bytes: &[u8],
-    (subject, key): Subject<'_>,
+    subject: &Chain,
+    key: &Arc<Key>,
     checking: &mut BTreeMap<JobId, Grant>,
     context: &mut Context,
 ) -> Verified {

@@ -15,7 +15,7 @@ use chains::{HeardKey, KeyChains, Source};
 pub(in crate::receiver) use tags::TAGS_COST;
 use tags::Tags;
 
-use super::{Assessment, Kind, Sighting, Waiting};
+use super::{Assessment, HeardMessage, Kind, Waiting};
 use crate::delayed_keys::{self, KeySchedule, SEGMENT_LEN};
 use crate::event::MessageEvidence;
 use crate::hints::Need;
@@ -29,12 +29,16 @@ use crate::trust::{Chain, Handle};
 
 const SEGMENT_PATH: ObjectKind = ObjectKind::SegmentPath;
 
+/// A message id as two integers. They compare inline, where byte arrays would call `memcmp` at each
+/// step of a lookup. Their order has no meaning.
+type MessageKey = (u128, u128);
+
 #[derive(Debug, Default)]
 pub(super) struct DelayedKeys {
     /// By ticket, and never by root: anyone can have another's root attested for a ticket of their own.
     chains: Slots<Box<KeyChains>>,
     /// By message id, which covers the ticket. All copies of a message share an entry.
-    tags: BTreeMap<(u128, u128), Box<Tags>>,
+    tags: BTreeMap<MessageKey, Box<Tags>>,
     /// Counts frames, to tell whether a key was heard before a tag.
     frames: u64,
 }
@@ -42,7 +46,7 @@ pub(super) struct DelayedKeys {
 impl Kind for DelayedKeys {
     fn hear_frame(
         &mut self,
-        message: Option<&Sighting>,
+        message: Option<&HeardMessage>,
         trailer: Trailer<'_>,
         arrival: &Arrival,
         context: &mut Context,
@@ -101,7 +105,7 @@ impl Kind for DelayedKeys {
         }
         self.commit(chain, context);
         // Even without a tag, as a stripped copy must not shut out the original.
-        let tags = self.tags.entry(numbers(&message.id)).or_default();
+        let tags = self.tags.entry(message_key(&message.id)).or_default();
         tags.hold(message.serial);
         // Until there is a commitment, the search for the attestation says how long to wait.
         chain.commitment?;
@@ -145,7 +149,7 @@ impl Kind for DelayedKeys {
         if context.rules.policy.clock_bound.is_none() {
             return Some(Gap::NoClockBound);
         }
-        let tags = self.tags.get(&numbers(&message.id))?;
+        let tags = self.tags.get(&message_key(&message.id))?;
         let Some(index) = tags.indices().next() else {
             return Some(tags.fault());
         };
@@ -161,7 +165,7 @@ impl Kind for DelayedKeys {
 
     fn forget_message(&mut self, message: &Message, _: &mut Context) {
         if !self.tags.is_empty()
-            && let Occupied(mut tags) = self.tags.entry(numbers(&message.id))
+            && let Occupied(mut tags) = self.tags.entry(message_key(&message.id))
             && tags.get_mut().release(message.serial)
         {
             tags.remove();
@@ -177,7 +181,7 @@ impl DelayedKeys {
     fn hear_tagged(
         &mut self,
         tagged: Tagged,
-        message: &Sighting,
+        message: &HeardMessage,
         arrival: &Arrival,
         context: &mut Context,
     ) {
@@ -201,11 +205,14 @@ impl DelayedKeys {
         let tags = match message.serial {
             Some(serial) => Some(
                 self.tags
-                    .entry(numbers(&message.id))
+                    .entry(message_key(&message.id))
                     .or_default()
                     .hold(serial),
             ),
-            None => self.tags.get_mut(&numbers(&message.id)).map(Box::as_mut),
+            None => self
+                .tags
+                .get_mut(&message_key(&message.id))
+                .map(Box::as_mut),
         };
         let Some(tags) = tags else { return };
         if message.serial.is_some() {
@@ -303,8 +310,7 @@ impl DelayedKeys {
     }
 }
 
-/// A message id as numbers, which compare without a call.
-fn numbers(id: &[u8; 32]) -> (u128, u128) {
+fn message_key(id: &[u8; 32]) -> MessageKey {
     let halves = id.as_chunks().0;
     (
         u128::from_ne_bytes(halves[0]),
@@ -336,6 +342,8 @@ fn is_due(index: u32, ticket: Handle, context: &Context) -> bool {
 
 /// The segment that a path is for, if this is its first piece.
 fn segment_named(piece: &Piece<'_>) -> Option<u32> {
-    let number = piece.data.first_chunk().filter(|_| piece.index == 0)?;
-    Some(u32::from_be_bytes(*number))
+    if piece.index != 0 {
+        return None;
+    }
+    Some(u32::from_be_bytes(*piece.data.first_chunk()?))
 }

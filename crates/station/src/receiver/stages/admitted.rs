@@ -16,7 +16,7 @@ use crate::job::Checked;
 use crate::profile::Departures;
 use crate::receiver::certificates::Candidate;
 use crate::receiver::context::{Arrival, Context, Origin, Work};
-use crate::receiver::evidence::Sighting;
+use crate::receiver::evidence::HeardMessage;
 use crate::receiver::freshness::{self, Lifetime};
 use crate::receiver::jobs::{Claim, Purpose};
 use crate::receiver::parsed_frame::Derived;
@@ -39,33 +39,35 @@ pub(in crate::receiver) struct Admitted {
 }
 
 impl Admitted {
-    /// No step if the message has ended here, with its event. There is a sighting of any fresh
-    /// message under a known ticket, even of a copy, whose trailer may be of use to the original.
+    /// No step if the message has ended here, with its event. Any fresh message under a known ticket
+    /// gives a [`HeardMessage`], even a copy, whose trailer may be of use to the original.
     pub fn from_frame(
         frame: &[u8],
-        (signed, derived): (&SignedData<'_>, &Derived),
+        signed: &SignedData<'_>,
+        derived: &Derived,
         trailer: ReadTrailer<'_>,
         arrival: &Arrival,
         context: &mut Context,
-    ) -> (Option<Step>, Option<Sighting>) {
+    ) -> (Option<Step>, Option<HeardMessage>) {
         let mut learned = Learned {
             refusal: Refusal::of_message(arrival.reception.tag, signed),
-            sighting: None,
+            heard: None,
         };
         let result = admit(
             frame,
-            (signed, derived),
+            signed,
+            derived,
             trailer,
             arrival,
             &mut learned,
             context,
         );
-        let Learned { refusal, sighting } = learned;
+        let Learned { refusal, heard } = learned;
         let event = match result {
             Ok(admitted) => {
                 let serial = Some(admitted.message.serial);
                 let step = Step::Wait(Stage::Admitted(admitted), Wait::default());
-                return (Some(step), sighting.map(|it| Sighting { serial, ..it }));
+                return (Some(step), heard.map(|it| HeardMessage { serial, ..it }));
             }
             Err(Stop::Merged) => Event::Merged { tag: refusal.tag },
             Err(Stop::Rejected(rejection)) => Event::Rejected(Refusal {
@@ -74,7 +76,7 @@ impl Admitted {
             }),
         };
         context.events.push_back(event);
-        (None, sighting)
+        (None, heard)
     }
 
     pub fn message(&self) -> &Message {
@@ -89,18 +91,20 @@ impl Admitted {
 /// What is known of a message so far, in case it ends here.
 struct Learned {
     refusal: Refusal,
-    sighting: Option<Sighting>,
+    heard: Option<HeardMessage>,
 }
 
 fn admit(
     frame: &[u8],
-    (signed, derived): (&SignedData<'_>, &Derived),
+    signed: &SignedData<'_>,
+    derived: &Derived,
     trailer: ReadTrailer<'_>,
     arrival: &Arrival,
-    Learned { refusal, sighting }: &mut Learned,
+    Learned { refusal, heard }: &mut Learned,
     context: &mut Context,
 ) -> Result<Admitted, Stop> {
-    let (policy, defer) = (&context.rules.policy, context.rules.defer);
+    let policy = &context.rules.policy;
+    let defer = context.rules.defer;
     let timely =
         header::check(signed).and_then(|()| freshness::check(signed, policy, arrival.received));
     let (lifetime, mut deferred) = match timely {
@@ -135,7 +139,7 @@ fn admit(
         _ => signing::hash(hash_algorithm, &[&signed_bytes]),
     };
     let id = signing::id_of_hashes(&data_hash, &ticket.hash);
-    *sighting = deferred.is_none().then_some(Sighting {
+    *heard = deferred.is_none().then_some(HeardMessage {
         serial: None,
         signer: signer.handle,
         id,
@@ -172,7 +176,7 @@ fn admit(
     let neighbour = context
         .certificates
         .neighbours
-        .meet(signer.handle, &ticket, now);
+        .get_or_add(signer.handle, &ticket, now);
     let has_valid_chain = neighbour.has_valid_chain;
     if deferred.is_none() {
         deferred = match screen(&message, &ticket, context) {
@@ -254,7 +258,7 @@ fn find_signer(
         _ => None,
     };
     if let (Some(ticket), Psid::CAM) = (unknown_ticket, signed.header.psid) {
-        context.greet(ticket);
+        context.note_unknown_ticket(ticket);
     }
     signer
 }

@@ -49,7 +49,12 @@ struct Table {
 
 impl Expansions {
     /// Whether `seeds` revoke a ticket. Finishes its period's expansion if that is not complete.
-    pub(super) fn revoke(&mut self, series: SeriesId, seeds: &Seeds, ticket: &LinkageData) -> bool {
+    pub(super) fn is_revoked(
+        &mut self,
+        series: SeriesId,
+        seeds: &Seeds,
+        ticket: &LinkageData,
+    ) -> bool {
         let expansion = self.use_period(series, seeds, ticket.i_cert);
         expansion.proceed(seeds, usize::MAX);
         let is_revoked = expansion.table.contains(ticket);
@@ -112,7 +117,7 @@ impl Expansions {
 impl Expansion {
     /// Expands entries until they have cost `budget`. Says whether there were any.
     fn proceed(&mut self, seeds: &Seeds, mut budget: usize) -> bool {
-        let entries = seeds.from(self.next_serial);
+        let entries = seeds.entries_from(self.next_serial);
         if entries.is_empty() {
             return false;
         }

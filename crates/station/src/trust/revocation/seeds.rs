@@ -46,7 +46,7 @@ impl Load {
     pub const EXCEEDED: &str = "with this list there would be more than 200,000 revoked vehicles, \
         3,000,000 linkage values in a period or 4096 revoked groups to keep";
 
-    pub fn is_bearable(self) -> bool {
+    pub fn is_within_limits(self) -> bool {
         self.entries <= 200_000 && self.values <= 3_000_000 && self.groups <= 4096
     }
 
@@ -101,7 +101,7 @@ impl Seeds {
     }
 
     /// The entries whose serial is at least `serial`.
-    pub fn from(&self, serial: u64) -> &[Entry] {
+    pub fn entries_from(&self, serial: u64) -> &[Entry] {
         &self.entries[self.entries.partition_point(|it| it.serial < serial)..]
     }
 

@@ -18,7 +18,7 @@ const MAX_PUT_ASIDE: usize = 4;
 /// false keys cannot use up what a neighbour's true ones need.
 const FREE_STEPS: u32 = 32;
 /// Longer walks, to an anchor or across a silence, may take this many steps a second for each ticket.
-/// A whole segment costs about as much as two ECDSA verifications.
+/// There is a budget for each [`Source`]. A whole segment costs about as much as two ECDSA verifications.
 const STEPS_PER_SECOND: [u64; 2] = [2 * SEGMENT_LEN as u64, 32 * SEGMENT_LEN as u64];
 
 /// A key that has not been checked.

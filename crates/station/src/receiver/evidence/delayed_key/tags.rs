@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::chains::{HeardKey, KeyChains};
 use crate::delayed_keys::{self, SLOT_US};
 use crate::receiver::context::Serial;
-use crate::receiver::evidence::Sighting;
+use crate::receiver::evidence::HeardMessage;
 use crate::rejection::Gap;
 use crate::signing::Binding;
 use crate::time::{Instant, MILLISECOND};
@@ -70,7 +70,7 @@ impl Tags {
         self.holders.is_empty()
     }
 
-    pub fn add(&mut self, tagged: Tagged, message: &Sighting, arrival: &Arrival) {
+    pub fn add(&mut self, tagged: Tagged, message: &HeardMessage, arrival: &Arrival) {
         let tag = match time_test(tagged, message, arrival) {
             Ok(tag) => tag,
             Err(fault) => return self.note(fault),
@@ -149,7 +149,7 @@ impl Tags {
 
 /// The rule that all rests on (RFC 4082, 3.5): when the frame arrived, no sender's clock can have
 /// reached the key's release time.
-fn time_test(tagged: Tagged, message: &Sighting, arrival: &Arrival) -> Result<Tag, Gap> {
+fn time_test(tagged: Tagged, message: &HeardMessage, arrival: &Arrival) -> Result<Tag, Gap> {
     let arrived = arrival.time.ok_or(Gap::NoArrivalTime)?.0;
     let index = message.schedule.tag_index(message.generated, tagged.margin);
     let index = index.ok_or(Gap::EarlyTag)?;
