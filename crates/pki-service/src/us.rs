@@ -1,6 +1,6 @@
 //! The US profile: the roles of IEEE 1609.2.1, each with its records, and the way of an order through them.
 
-pub(crate) mod archive;
+pub mod archive;
 pub(crate) mod electors;
 pub(crate) mod offline;
 pub(crate) mod revocation;
@@ -140,7 +140,7 @@ pub(crate) fn periods_for(
 ) -> Result<u16, Error> {
     let periods = count.div_ceil(per_period.into());
     let furthest = present.saturating_add(MAX_PERIODS_AHEAD);
-    match u32::from(first) + periods <= u32::from(furthest) + 1 {
+    match periods.saturating_add(first.into()) <= u32::from(furthest) + 1 {
         true => Ok(periods as u16),
         false => Err(Error::Usage(format!(
             "at {per_period} tickets a period, that reaches more than {MAX_PERIODS_AHEAD} periods ahead; \

@@ -63,9 +63,13 @@ impl Supplementer<'_> {
         let mut candidates = Vec::new();
         let mut seen = BTreeSet::new();
         for (outcome, path) in tickets.iter().enumerate() {
-            let certificate = read_certified(path)?.certificate;
+            let Certified {
+                certificate,
+                attestation,
+            } = read_certified(path)?;
             // Two threads must not give keys to one ticket that was named twice.
-            if seen.insert(hashed_id8(&certificate))
+            if attestation.is_some()
+                && seen.insert(hashed_id8(&certificate))
                 && migration.objection_to(&certificate).is_none()
             {
                 let issuer = migration.attester_of(&certificate)?;
@@ -139,6 +143,9 @@ impl Supplementer<'_> {
             let lifetime_us = ticket.certificate.tbs().validity.duration.as_micros();
             if u128::from(lifetime_us) > LONGEST_KEYED_TICKET.as_micros() {
                 done.warning = Some("it lasts over 100 days, which is too long for delayed keys");
+            } else if ticket.certificate.is_implicit() {
+                // It holds no key to compare the key file with, and whoever wrote that file would get the commitment.
+                done.warning = Some("it is implicit, so it gets no delayed keys");
             } else {
                 self.add_delayed_keys(candidate, &ticket)?;
                 committed = files.committed()?;

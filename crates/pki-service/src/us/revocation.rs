@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use postroad_crypto::linkage::{self, Value};
+use postroad_crypto::linkage::{self, Seed, Value};
 use postroad_pki::files::{Passphrase, PkiFolder, Role};
 use postroad_pki::{Edition, Holder, VehicleSeeds};
-use postroad_wire::lists::List;
+use postroad_wire::lists::{LinkageCrl, List};
 use postroad_wire::{Certificate, CertificateId, LinkageData, Time64};
 
 use super::Roles;
@@ -82,10 +82,11 @@ pub(crate) fn sign_list(
              authorisation authority instead"
         )));
     }
-    let listed = last.iter().flat_map(|it| &it.individual);
-    if listed.filter(|it| it.seeds.last_period >= period).count() > revoked.len() {
+    if let Some(last) = &last
+        && !are_all_on_record(last, &revoked, period)
+    {
         return Err(Error::Usage(
-            "the last linkage-crl revokes more than state/misbehaviour.sqlite has on record, so the next would undo \
+            "the last linkage-crl revokes a vehicle that state/misbehaviour.sqlite lacks, so the next would undo \
              it; restore that database"
                 .into(),
         ));
@@ -95,6 +96,21 @@ pub(crate) fn sign_list(
         _ => 0,
     };
     Ok(signer.linkage_crl(&revoked, period, index, edition)?)
+}
+
+/// Whether each vehicle on the `last` list that still has tickets in `period` is among `revoked`. Counting them would
+/// not do, since new revocations make up for lost ones. `period` is that of `last`, or a later one.
+fn are_all_on_record(last: &LinkageCrl, revoked: &[VehicleSeeds], period: u16) -> bool {
+    let entries = revoked.iter().filter_map(|it| it.entry(period));
+    let on_record: HashSet<_> = entries.map(|it| it.seeds.seeds[0]).collect();
+    let listed = last.individual.iter().map(|it| it.seeds);
+    listed.filter(|it| it.last_period >= period).all(|it| {
+        let seed = Seed {
+            authority: it.authorities[0],
+            bytes: it.seeds[0],
+        };
+        on_record.contains(&seed.after(period - last.period).bytes)
+    })
 }
 
 /// Those of `tickets` that the published seeds revoke, for `pki list`.

@@ -12,6 +12,7 @@ use postroad_pki::enrolment::RequestError;
 use postroad_pki::files::{
     Passphrase, Role, SupplementFiles, TicketFolder, TicketWriter, read_certified,
 };
+use postroad_station::Protection;
 use postroad_wire::enrolment::{AuthorizationCode, EnrolmentCode, KeyFingerprint};
 use postroad_wire::{Time64, ValidityPeriod};
 
@@ -173,7 +174,7 @@ impl Maintainer {
         if let Some(policy) = vehicle.settings().us_policy() {
             return self.refill_us((vehicle, policy), credential, client, folder, round, cancel);
         }
-        let mut replacements = vehicle.survey(folder, now())?;
+        let mut replacements = vehicle.replacement_times(folder, now())?;
         let mut writer = TicketWriter::new(folder, self.passphrase.as_ref())?;
         let mut has_enrolled_anew = false;
         while replacements.len() < self.stock as usize {
@@ -186,10 +187,7 @@ impl Maintainer {
                     round.tickets += 1;
                     replacements.push(replacement_time(exchange.holder.certificate.tbs().validity));
                 }
-                // The credential may have ended early, or the vehicle be revoked. Enrolling tells which.
-                Err(Error::Request(RequestError::AuthorisationRefused(
-                    AuthorizationCode::UnknownStation,
-                ))) if !has_enrolled_anew => {
+                Err(error) if is_unknown_station(&error) && !has_enrolled_anew => {
                     has_enrolled_anew = true;
                     credential = vehicle.enrol(client, now())?.holder;
                 }
@@ -201,6 +199,16 @@ impl Maintainer {
         }
         Ok(())
     }
+}
+
+/// Whether the credential may have ended early, or the vehicle be revoked. Enrolling anew tells which.
+fn is_unknown_station(error: &Error) -> bool {
+    matches!(
+        error,
+        Error::Request(RequestError::AuthorisationRefused(
+            AuthorizationCode::UnknownStation
+        ))
+    )
 }
 
 fn remove_ticket(certificate: &Path) {
@@ -238,16 +246,18 @@ impl Vehicle<'_> {
             || held != wanted.map(postroad_station::key::catalogue_entry)
     }
 
+    /// The least protection with which a ticket counts towards the stock.
+    fn wanted_protection(&self, now: Time64) -> Protection {
+        let own = self.settings().suite().protection();
+        own.max(self.required_at(now))
+    }
+
     /// When each ticket of the stock is to be replaced. Removes those that expired long ago.
-    fn survey(&self, path: &Path, now: Time64) -> Result<Vec<Time64>, Error> {
+    fn replacement_times(&self, path: &Path, now: Time64) -> Result<Vec<Time64>, Error> {
         let Ok(folder) = TicketFolder::open(path) else {
             return Ok(Vec::new());
         };
-        let wanted = self
-            .settings()
-            .suite()
-            .protection()
-            .max(self.required_at(now));
+        let wanted = self.wanted_protection(now);
         let mut replacements = Vec::new();
         for &number in folder.numbers() {
             let path = folder.certificate_path(number);

@@ -10,7 +10,7 @@ use postroad_pki::enrolment::scms::{self, Caterpillar, FileName, PendingPath, Pe
 use postroad_pki::files::{Role, TicketWriter};
 use postroad_pki::settings::{Settings, UsPolicy};
 use postroad_pki::{Holder, KeySpec, Keys, Profile};
-use postroad_wire::enrolment::{AuthorizationCode, ResponseCode};
+use postroad_wire::enrolment::ResponseCode;
 use postroad_wire::{HashedId8, Time64, coer};
 
 use super::{Exchange, Vehicle};
@@ -113,7 +113,8 @@ impl Vehicle<'_> {
         };
         let caterpillar = Caterpillar::generate()?;
         let mut request = caterpillar.request(&profile, policy.form, now)?;
-        // Whole periods need no addition to the standard's request.
+        // The standard's request can ask for whole periods only, so a count goes into our extension. The service
+        // spreads it by its own number for a period, so a vehicle with a lower quota would get too few.
         if self.tickets_per_period(&policy) == policy.tickets_per_period
             && !count.is_multiple_of(policy.tickets_per_period.into())
         {
@@ -189,21 +190,30 @@ fn granted<Code: ResponseCode>(
     let (first_line, detail) = text.split_once('\n').unwrap_or((&text, ""));
     let mut codes =
         (0..=u8::MAX).map_while(|number| coer::decode("code", &[number], Code::read).ok());
-    Err(
-        match (codes.find(|code| code.to_string() == first_line), detail) {
-            (Some(code), "") => refused(code).into(),
-            (Some(code), _) => Error::Refused(format!("{}: {}", refused(code), inert(detail))),
-            (None, _) => Error::Refused(format!("the service refused: {}", inert(&text))),
-        },
-    )
+    // The words after the name explain it to people, and another release may choose others.
+    let is_named = |code: &Code| code.to_string().split(' ').next() == first_line.split(' ').next();
+    Err(match (codes.find(is_named), detail) {
+        (Some(code), "") => refused(code).into(),
+        (Some(code), _) => Error::Refused(format!("{}: {}", refused(code), inert(detail))),
+        (None, _) => Error::Refused(format!("the service refused: {}", inert(&text))),
+    })
 }
 
-/// Whether the credential may have ended early, or the vehicle be revoked. Enrolling tells which.
-pub(super) fn is_unknown_station(error: &Error) -> bool {
-    matches!(
-        error,
-        Error::Request(RequestError::AuthorisationRefused(
-            AuthorizationCode::UnknownStation
-        ))
-    )
+#[cfg(test)]
+mod tests {
+    use postroad_wire::enrolment::AuthorizationCode;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_known_by_its_codes_name_whatever_words_follow() {
+        for text in ["unknownits", "unknownits (in other words)"] {
+            let refusal = granted(
+                Outcome::Refused(text.into()),
+                RequestError::AuthorisationRefused,
+            );
+            let expected = RequestError::AuthorisationRefused(AuthorizationCode::UnknownStation);
+            assert!(matches!(refusal, Err(Error::Request(it)) if it == expected));
+        }
+    }
 }

@@ -12,7 +12,7 @@ use postroad_pki::Holder;
 use postroad_pki::files::Role;
 use postroad_pki::files::load_trust;
 use postroad_pki::settings::{Settings, System};
-use postroad_pki_service::{Client, Error, now, operator, overview};
+use postroad_pki_service::{Client, Endpoint, Error, Maintainer, now, operator, overview};
 use postroad_station::{Protection, Reason};
 use postroad_wire::lists::{LinkageCrl, List};
 use postroad_wire::{CertificateId, Ieee1609Dot2Data, LinkageData, Time64};
@@ -355,4 +355,82 @@ fn without_owner_lookup_a_vehicle_is_still_revoked_by_its_name() {
     assert_fails(revoke_owner(&site, &held[0], now()), "owner_lookup = false");
     operator::revoke(&site.pki, &[], &["car".into()], None, now()).unwrap();
     assert_eq!(are_revoked(&site, "pki/trust", &held), [true; 2]);
+}
+
+#[test]
+fn a_new_revocation_does_not_hide_that_an_earlier_one_is_lost() {
+    let site = site("classical");
+    let [first, second] =
+        ["t", "u"].map(|out| issue(&site.pki, &site.path(out), 4, now()).unwrap());
+    revoke_owner(&site, &first[0], now()).unwrap();
+    for end in ["sqlite", "sqlite-wal", "sqlite-shm"] {
+        let _ = fs::remove_file(site.path(&format!("pki/state/misbehaviour.{end}")));
+    }
+    assert_fails(
+        revoke_owner(&site, &second[0], now()),
+        "restore that database",
+    );
+    assert_eq!(are_revoked(&site, "pki/trust", &first), [true; 4]);
+
+    // Revoking the first again mends the record, and a list of a later period still finds both on it.
+    revoke_owner(&site, &first[0], now()).unwrap();
+    revoke_owner(&site, &second[0], now() + WEEK).unwrap();
+    let list = published(&site);
+    assert_eq!((list.period, list.individual.len()), (1, 2));
+}
+
+#[test]
+fn implicit_tickets_that_exist_already_are_sealed_once_they_are_attested() {
+    let site = site("classical");
+    issue(&site.pki, &site.path("t"), 2, now()).unwrap();
+    let mut settings = site.pki.settings().clone();
+    settings.suite = Some("partial:falcon-512+batch".parse().unwrap());
+    let migrated =
+        operator::migrate_authorities(site.pki.path(), &settings, Vec::new(), None, now());
+    let mut migration = migrated.unwrap().migration;
+    let paths = ["t/0.oer", "t/1.oer"].map(|it| site.path(it));
+    let mut outcomes = paths
+        .each_ref()
+        .map(|it| migration.attest_ticket(it, None).unwrap());
+    let supplementer = operator::Supplementer {
+        folder: site.pki.path(),
+        suite: settings.suite(),
+        passphrase: None,
+        cancel: &AtomicBool::new(false),
+    };
+    let sealed = supplementer.run(&mut migration, (&paths, &mut outcomes), now(), || ());
+    assert_eq!(sealed.unwrap().tickets, 2);
+    assert!(paths.iter().all(|it| it.with_extension("path").exists()));
+}
+
+#[test]
+fn a_used_up_quota_does_not_keep_a_vehicle_from_the_next_periods_tickets() {
+    let site = site("classical");
+    // These take two of the three tickets of this period and of the next, and never reach the folder.
+    tickets(&site, &site.enrolled("car", 3), 4);
+    let url = site.server.url();
+    let mut maintainer = Maintainer::new(site.path("car"), move |_| Endpoint::new(&url, None));
+    maintainer.tickets = Some(site.path("t"));
+    for expected in [2, 0] {
+        let round = maintainer.round(&AtomicBool::new(false));
+        assert!(round.failure.is_none() && !round.is_shut_out, "{round:?}");
+        assert_eq!(
+            (round.tickets, round.warnings.len()),
+            (expected, 2),
+            "{round:?}"
+        );
+    }
+}
+
+#[test]
+fn a_token_is_refused_for_keys_that_cannot_be_in_one() {
+    let uri = || Some("pkcs11:token=road?module-path=/absent.so".parse().unwrap());
+    let mut settings = Settings::new("classical".parse().unwrap());
+    settings.profile = Some(System::Us);
+    settings.authorisation.pkcs11 = uri();
+    assert_eq!(settings.check().unwrap_err().key, "authorisation.pkcs11");
+    settings.us.get_or_insert_default().explicit = Some(true);
+    assert_eq!(settings.check(), Ok(()));
+    settings.tickets.pkcs11 = uri();
+    assert_eq!(settings.check().unwrap_err().key, "tickets.pkcs11");
 }

@@ -165,10 +165,8 @@ impl<'a> Migration<'a> {
     }
 
     fn attest_authority(&mut self, at: usize, files: &mut OutputSet) -> Result<(), FileError> {
-        let (name, certificate) = (
-            self.authorities[at].name.clone(),
-            self.authorities[at].certified.certificate.clone(),
-        );
+        let name = self.authorities[at].name.clone();
+        let certificate = self.authorities[at].certified.certificate.clone();
         let level = if certificate.is_self_signed() {
             &self.settings.root
         } else if name.starts_with("enrolment") {
@@ -310,10 +308,11 @@ impl<'a> Migration<'a> {
         })
     }
 
-    /// Why a ticket that is attested already is to get nothing further, if there is a reason.
+    /// Why a ticket that is attested already is to get nothing further, if there is a reason. The caller must verify
+    /// the attestation, since only that shows that an implicit ticket was ever issued.
     pub fn objection_to(&self, ticket: &Certificate) -> Option<Rejection> {
         let start = ticket.tbs().validity.start.to_time64();
-        self.trust.validate(ticket, None, start).err()
+        self.trust.validate_own(ticket, start).err()
     }
 
     fn key(&mut self, at: usize) -> Result<SigningKey, FileError> {

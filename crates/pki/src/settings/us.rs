@@ -160,6 +160,15 @@ impl Settings {
                 return refuse(key, "butterfly keys are on p256".into());
             }
         }
+        if self.tickets.pkcs11.is_some() {
+            let problem = "under the us profile a ticket's key is derived by butterfly expansion, so no token can make it";
+            return refuse("tickets.pkcs11", problem.into());
+        }
+        if self.authorisation.pkcs11.is_some() && policy.form == Form::Implicit {
+            let problem = "issuing an implicit ticket computes with the authority's private key, which a token does not \
+                 give out; use `pki init --explicit`, or keep this key in a file";
+            return refuse("authorisation.pkcs11", problem.into());
+        }
         for (key, url) in [
             ("enrolment_url", &self.enrolment_url),
             ("authorisation_url", &self.authorisation_url),

@@ -4,13 +4,16 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use postroad_pki::Holder;
+use postroad_pki::enrolment::RequestError;
 use postroad_pki::files::{TicketFolder, TicketWriter, claimed_protection, read_certified};
 use postroad_pki::settings::UsPolicy;
 use postroad_wire::Time64;
+use postroad_wire::enrolment::AuthorizationCode;
 
-use super::{FIRST_RETRY, KEEP_EXPIRED, Maintainer, Round, Vehicle, remove_ticket};
+use super::{
+    FIRST_RETRY, KEEP_EXPIRED, Maintainer, Round, Vehicle, is_unknown_station, remove_ticket,
+};
 use crate::us::revocation::linkage_of;
-use crate::vehicle::us::is_unknown_station;
 use crate::{Client, Error, now};
 
 impl Maintainer {
@@ -55,10 +58,17 @@ impl Maintainer {
                         credential = vehicle.enrol(client, now())?.holder;
                     }
                     // The present period may be the last before a cut-over, or before its authority ends.
-                    Err(error @ Error::Refused(_)) if period == next => {
+                    Err(error) if is_limit(&error) && period == next => {
                         round
                             .warnings
-                            .push(format!("no tickets for the next period: {error}"));
+                            .push(format!("no more tickets for the next period: {error}"));
+                        break;
+                    }
+                    // The vehicle can send, and a used-up quota must not keep it from getting the next period's.
+                    Err(error) if is_limit(&error) && held > 0 => {
+                        round
+                            .warnings
+                            .push(format!("no more tickets for the present period: {error}"));
                         break;
                     }
                     other => other?,
@@ -71,6 +81,13 @@ impl Maintainer {
     }
 }
 
+/// Whether the PKI knows the vehicle, and grants it no more tickets for the period that was asked for.
+fn is_limit(error: &Error) -> bool {
+    const OVER_QUOTA: RequestError =
+        RequestError::AuthorisationRefused(AuthorizationCode::TooManyCertificates);
+    matches!(error, Error::Refused(_)) || matches!(error, Error::Request(it) if *it == OVER_QUOTA)
+}
+
 impl Vehicle<'_> {
     /// The good tickets of `present` and of the period after it. Removes those that expired long ago.
     fn count_tickets(&self, path: &Path, present: u16, now: Time64) -> Result<[u32; 2], Error> {
@@ -78,11 +95,7 @@ impl Vehicle<'_> {
         let Ok(folder) = TicketFolder::open(path) else {
             return Ok(counts);
         };
-        let wanted = self
-            .settings()
-            .suite()
-            .protection()
-            .max(self.required_at(now));
+        let wanted = self.wanted_protection(now);
         // One store for all, so that a long list's seeds are expanded once for each period.
         let mut trust = self.trust.clone();
         for &number in folder.numbers() {
