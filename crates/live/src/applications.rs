@@ -125,8 +125,10 @@ impl Applications {
             backlog,
             waiting_bytes: Arc::default(),
         };
-        let (input, output) = (stream.try_clone()?, stream.try_clone()?);
-        let (asking, inbox) = (client.clone(), self.inbox.clone());
+        let input = stream.try_clone()?;
+        let output = stream.try_clone()?;
+        let asking = client.clone();
+        let inbox = self.inbox.clone();
         thread::Builder::new().spawn(move || read_requests(input, &asking, &inbox))?;
         let waiting_bytes = client.waiting_bytes.clone();
         let writer = thread::Builder::new()
@@ -170,7 +172,8 @@ fn write_lines(
 /// The payloads in what an application writes, and the lines that it is answered with. For the fuzzer.
 #[doc(hidden)]
 pub fn application_payloads(written: &[u8]) -> (Vec<Vec<u8>>, Vec<Arc<str>>) {
-    let (inbox, (backlog, answers)) = (Inbox::new(0), sync_channel(written.len()));
+    let inbox = Inbox::new(0);
+    let (backlog, answers) = sync_channel(written.len());
     let client = Client {
         backlog,
         waiting_bytes: Arc::default(),
@@ -182,7 +185,8 @@ pub fn application_payloads(written: &[u8]) -> (Vec<Vec<u8>>, Vec<Arc<str>>) {
 }
 
 fn read_requests(input: impl Read, client: &Client, inbox: &Inbox) {
-    let (mut input, mut line) = (BufReader::new(input), Vec::new());
+    let mut input = BufReader::new(input);
+    let mut line = Vec::new();
     while input
         .by_ref()
         .take(MAX_LINE as u64)

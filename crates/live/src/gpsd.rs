@@ -2,40 +2,34 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
-use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use postroad_wire::Location;
 use serde::Deserialize;
 
-use crate::{Error, failed, lock};
-use crate::{Fix, Positions};
+use crate::latest_fix::{self, FixWriter};
+use crate::{Error, Fix, Positions, failed};
 
 const WATCH: &[u8] = b"?WATCH={\"enable\":true,\"json\":true}\n";
-/// Without a newer report, a fix is lost after this long, and beacons stop.
-const FIX_LIFETIME: Duration = Duration::from_secs(3);
 /// gpsd reports every second, so a connection that is silent for this long is made anew.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// Its reports of satellites are the longest, at some kilobytes.
 const MAX_LINE: u64 = 64 << 10;
 
-type Latest = Mutex<Option<(Instant, Fix)>>;
-
 /// Follows the gpsd at `HOST:PORT` on a thread of its own. One that is absent or goes away is tried again.
 pub fn follow_gpsd(address: &str) -> Result<Positions, Error> {
     let doing = format!("cannot find gpsd at {address:?}; write it like 127.0.0.1:2947");
     let addresses = Vec::from_iter(address.to_socket_addrs().map_err(failed(doing))?);
-    let latest = Arc::new(Latest::default());
-    let written = Arc::downgrade(&latest);
+    let (writer, positions) = latest_fix::channel();
     let follow = move || {
-        while written.strong_count() > 0 {
+        while writer.is_read() {
             let mut sockets = addresses
                 .iter()
                 .map(|it| TcpStream::connect_timeout(it, SILENCE_TIMEOUT));
             if let Some(socket) = sockets.find_map(Result::ok) {
                 // The station says so itself when it has no position.
-                let _ = watch(socket, &written);
+                let _ = watch(socket, &writer);
             }
             std::thread::sleep(RETRY_INTERVAL);
         }
@@ -44,14 +38,10 @@ pub fn follow_gpsd(address: &str) -> Result<Positions, Error> {
     thread
         .spawn(follow)
         .map_err(failed("cannot start a thread"))?;
-    Ok(Box::new(move |_| {
-        lock(&latest)
-            .filter(|(at, _)| at.elapsed() < FIX_LIFETIME)
-            .map(|(_, fix)| fix)
-    }))
+    Ok(positions)
 }
 
-fn watch(mut socket: TcpStream, latest: &Weak<Latest>) -> io::Result<()> {
+fn watch(mut socket: TcpStream, writer: &FixWriter) -> io::Result<()> {
     socket.set_read_timeout(Some(SILENCE_TIMEOUT))?;
     socket.write_all(WATCH)?;
     let mut reports = BufReader::new(socket);
@@ -61,11 +51,12 @@ fn watch(mut socket: TcpStream, latest: &Weak<Latest>) -> io::Result<()> {
             .by_ref()
             .take(MAX_LINE)
             .read_until(b'\n', &mut line)?;
-        let Some(latest) = latest.upgrade().filter(|_| line.ends_with(b"\n")) else {
+        // A line without its end is too long, or the last of a connection.
+        if !writer.is_read() || !line.ends_with(b"\n") {
             return Ok(());
-        };
+        }
         if let Some(fix) = gpsd_fix(&line) {
-            *lock(&latest) = Some((Instant::now(), fix));
+            writer.write(fix);
         }
     }
 }

@@ -5,6 +5,7 @@
 mod applications;
 mod gpsd;
 mod inbox;
+mod latest_fix;
 mod link;
 mod neighbours;
 mod nmea;

@@ -119,7 +119,8 @@ impl Link {
             sent: Mutex::default(),
             hasher: RandomState::new(),
         });
-        let (reading, is_udp) = (shared.clone(), peers.is_some());
+        let reading = shared.clone();
+        let is_udp = peers.is_some();
         let reader = std::thread::Builder::new()
             .name("link".into())
             .spawn(move || reading.read(is_udp, &inbox));

@@ -27,7 +27,9 @@ pub(crate) struct Neighbours(HashMap<HashedId8, Neighbour>);
 
 impl Neighbours {
     pub fn heard(&mut self, delivery: &Delivery) {
-        let (ticket, protection, now) = (delivery.signer(), delivery.protection(), Instant::now());
+        let ticket = delivery.signer();
+        let protection = delivery.protection();
+        let now = Instant::now();
         if self.0.len() < MAX_NEIGHBOURS || self.0.contains_key(&ticket) {
             let new = Neighbour {
                 ticket,
@@ -39,7 +41,8 @@ impl Neighbours {
                 last_heard: now,
             };
             let neighbour = self.0.entry(ticket).or_insert(new);
-            (neighbour.messages, neighbour.last_heard) = (neighbour.messages + 1, now);
+            neighbour.messages += 1;
+            neighbour.last_heard = now;
             neighbour.position = delivery.position().or(neighbour.position);
             neighbour.evidence = delivery.evidence().or(neighbour.evidence);
             if !delivery.may_rise() || protection > neighbour.protection {

@@ -2,17 +2,13 @@
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use postroad_files::FileError;
 use postroad_wire::Location;
 
-use crate::lock;
-use crate::{Fix, Positions};
+use crate::{Fix, Positions, latest_fix};
 
-/// Without a newer sentence, a fix is lost after this long, and beacons stop.
-const FIX_LIFETIME: Duration = Duration::from_secs(3);
 /// The standard allows 82.
 const MAX_SENTENCE: u64 = 1024;
 /// Hours of a receiver's sentences. A log with no fix so far in is something else.
@@ -38,8 +34,8 @@ pub fn follow_nmea(path: &Path) -> Result<Positions, FileError> {
         );
         return Err(FileError::new(path, problem));
     }
-    let (input, latest) = (open()?, Arc::new(Mutex::new(None::<(Instant, Fix)>)));
-    let written = Arc::downgrade(&latest);
+    let input = open()?;
+    let (writer, positions) = latest_fix::channel();
     let follow = move || {
         let mut previous: Option<Sentence> = None;
         for mut sentence in sentences(input, NOISE_PAUSE) {
@@ -56,20 +52,16 @@ pub fn follow_nmea(path: &Path) -> Result<Positions, FileError> {
                     sentence.fix.heading_degrees = previous.fix.heading_degrees;
                 }
             }
-            let Some(latest) = written.upgrade() else {
+            if !writer.is_read() {
                 return;
-            };
-            *lock(&latest) = Some((Instant::now(), sentence.fix));
+            }
+            writer.write(sentence.fix);
             previous = Some(sentence);
         }
     };
     let started = std::thread::Builder::new().spawn(follow);
     started.map_err(|error| FileError::reading(path, &error))?;
-    Ok(Box::new(move |_| {
-        lock(&latest)
-            .filter(|(at, _)| at.elapsed() < FIX_LIFETIME)
-            .map(|(_, fix)| fix)
-    }))
+    Ok(positions)
 }
 
 /// Every fix in a log, without its pauses. For the fuzzer.

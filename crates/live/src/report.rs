@@ -81,9 +81,11 @@ pub enum Line {
 
 impl Line {
     pub(crate) fn message(delivery: &Delivery, is_geonetworking: bool) -> Self {
-        let packet = geonet::Packet::decode(delivery.payload())
-            .ok()
-            .filter(|_| is_geonetworking);
+        let packet = if is_geonetworking {
+            geonet::Packet::decode(delivery.payload()).ok()
+        } else {
+            None
+        };
         Self::Message {
             id: delivery.tag(),
             signer: delivery.signer().to_string(),

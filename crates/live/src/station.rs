@@ -26,11 +26,11 @@ use crate::trust_watch::TrustWatch;
 use crate::{Counters, Error, Fix, Line, Observer, Positions, Settings, SupplyNews, failed};
 
 /// For the status, the recording, trust files and pseudonym changes.
-const CHORE_INTERVAL: Duration = Duration::from_millis(500);
+const UPKEEP_INTERVAL: Duration = Duration::from_millis(500);
 /// How soon a stop or a new application is noticed.
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
 /// A receiver takes a moment to give its first position, which is worth no warning.
-const POSITION_PATIENCE: Duration = Duration::from_secs(3);
+const POSITION_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Station {
     link: Link,
@@ -128,18 +128,18 @@ impl Station {
         stop: &AtomicBool,
         observer: &mut dyn Observer,
     ) -> Result<Counters, Error> {
-        let mut next_chores = Instant::now();
+        let mut next_upkeep = Instant::now();
         let mut ending = Ok(());
         while ending.is_ok()
             && !stop.load(Ordering::Relaxed)
             && duration.is_none_or(|duration| self.started.elapsed() < duration)
         {
             self.tell(observer);
-            let work = self.inbox.take(self.patience());
+            let work = self.inbox.take(self.poll_timeout());
             self.applications.iter_mut().for_each(Applications::accept);
             self.work(work)?;
-            if next_chores <= Instant::now() {
-                next_chores = Instant::now() + CHORE_INTERVAL;
+            if next_upkeep <= Instant::now() {
+                next_upkeep = Instant::now() + UPKEEP_INTERVAL;
                 ending = self.upkeep();
                 self.save_recording()?;
                 observer.status(
@@ -166,7 +166,8 @@ impl Station {
         ending.map(|()| self.counters)
     }
 
-    fn patience(&self) -> Duration {
+    /// How long the loop may wait for frames and requests before something else is due.
+    fn poll_timeout(&self) -> Duration {
         let beacon = self.transmitter.as_ref().and_then(Transmitter::next_beacon);
         let key = self.transmitter.as_ref().and_then(Transmitter::next_key);
         let waits = [
@@ -225,7 +226,7 @@ impl Station {
             self.last_fix = Some(Instant::now());
         } else if self
             .last_fix
-            .take_if(|at| at.elapsed() > POSITION_PATIENCE)
+            .take_if(|at| at.elapsed() > POSITION_TIMEOUT)
             .is_some()
         {
             self.lines

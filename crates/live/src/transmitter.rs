@@ -201,10 +201,10 @@ impl Transmitter {
 
     /// The body of the CAM that is due, if one is and the position is known.
     pub fn due_cam(&mut self, fix: Option<Fix>, now: Time64) -> Option<Vec<u8>> {
-        let interval = self
-            .settings
-            .beacon_interval
-            .filter(|_| self.next_beacon <= Instant::now())?;
+        let interval = self.settings.beacon_interval?;
+        if Instant::now() < self.next_beacon {
+            return None;
+        }
         // A station that has fallen behind skips beacons, and sends no burst.
         self.next_beacon = (self.next_beacon + interval).max(Instant::now() + interval / 2);
         Some(self.source.cam(fix?, now, self.settings.payload))

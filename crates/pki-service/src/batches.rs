@@ -18,7 +18,7 @@ pub(crate) use list::{ListKeeper, file_name};
 /// The tickets that the service waits for before it seals a period's. A batch hides a ticket among no more than those.
 pub const USUAL_CROWD: u32 = 1000;
 /// A run of up to this many tickets is taken for one vehicle's.
-const ONE_VEHICLES: usize = 1000;
+const MAX_FOR_ONE_VEHICLE: usize = 1000;
 /// Tickets in memory at a time, of up to 10 kB each.
 const AT_A_TIME: u32 = BATCH_CAPACITY as u32;
 /// How often to start again when another process has replaced the list.
@@ -49,7 +49,7 @@ pub(crate) fn seal_at_hand(
         return Ok(sealed);
     }
     let has_room = keeper.read(now)?.batches.len() + tickets.len() <= BATCHES_IN_A_LIST / 2;
-    let capacity = if tickets.len() <= ONE_VEHICLES && has_room {
+    let capacity = if tickets.len() <= MAX_FOR_ONE_VEHICLE && has_room {
         1
     } else {
         sealed.warnings.push(format!(
@@ -70,7 +70,7 @@ pub(crate) fn seal_at_hand(
             return Ok(sealed);
         }
     }
-    Err(kept_busy())
+    Err(list_keeps_changing())
 }
 
 /// Seals the service's tickets of each period in which at least `crowd` wait. Vehicles then fetch their paths.
@@ -86,7 +86,8 @@ pub fn seal_waiting(
         // The key of an authority that has a successor may have been taken away.
         let issuer = pki.find(period.issuer)?.map(|(generation, _)| generation);
         let issuer = issuer.filter(|it| pki.key_path(*it).exists());
-        let Some(generation) = issuer.filter(|_| period.waiting >= crowd as usize) else {
+        let has_enough = period.waiting >= crowd as usize;
+        let (Some(generation), true) = (issuer, has_enough) else {
             sealed.waiting += period.waiting;
             continue;
         };
@@ -142,24 +143,24 @@ fn seal_share(
                 None => done.push(ticket),
             }
         }
-        let strangers = done.len();
+        let unattested = done.len();
         let (batches, paths) = seal_groups(keeper, deal_into_batches(members, BATCH_CAPACITY))?;
         done.extend(paths.into_iter().map(|(ticket, path)| SealedTicket {
             path: Some(path),
             ..ticket
         }));
         if done.is_empty() || keeper.publish(list, &batches, &done)? {
-            sealed.tickets += done.len() - strangers;
+            sealed.tickets += done.len() - unattested;
             sealed.batches += batches.len();
-            if strangers > 0 {
+            if unattested > 0 {
                 sealed.warnings.push(format!(
-                    "the database held {strangers} waiting tickets that this authority has not attested; they were left out"
+                    "the database held {unattested} waiting tickets that this authority has not attested; they were left out"
                 ));
             }
             return Ok(());
         }
     }
-    Err(kept_busy())
+    Err(list_keeps_changing())
 }
 
 type Paths<T> = Vec<(T, BatchPath)>;
@@ -180,6 +181,6 @@ fn seal_groups<T>(
     Ok((batches, paths))
 }
 
-fn kept_busy() -> Error {
+fn list_keeps_changing() -> Error {
     Error::Usage("other commands keep replacing the batch list; run this one again".into())
 }

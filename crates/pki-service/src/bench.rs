@@ -135,7 +135,6 @@ impl Fleet {
             Ok((vehicle, credential))
         };
         let vehicles = (0..clients).map(vehicle).collect::<Result<_, Error>>()?;
-        let (tickets, failures) = Default::default();
         Ok(Self {
             suite,
             vehicles,
@@ -144,8 +143,8 @@ impl Fleet {
             elapsed: Duration::ZERO,
             service_cpu: Duration::ZERO,
             client_cpu: Duration::ZERO,
-            tickets,
-            failures,
+            tickets: Vec::new(),
+            failures: Vec::new(),
         })
     }
 
@@ -155,13 +154,15 @@ impl Fleet {
         let process_cpu = ProcessTime::now();
         let drive = |(vehicle, credential): &(Vehicle<'_>, Holder)| {
             let cpu = ThreadTime::now();
-            let (mut client, mut outcomes) = (Client::new(self.endpoint.clone()), Vec::new());
+            let mut client = Client::new(self.endpoint.clone());
+            let mut outcomes = Vec::new();
             while stop_if(cancel).is_ok()
                 && outcomes
                     .last()
                     .is_none_or(|last: &Result<_, _>| last.is_ok() && start.elapsed() < duration)
             {
-                let (asked, keys) = (Instant::now(), vehicle.settings().ticket_keys());
+                let asked = Instant::now();
+                let keys = vehicle.settings().ticket_keys();
                 let outcome = vehicle.fetch_ticket(
                     &mut client,
                     credential,

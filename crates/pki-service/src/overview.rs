@@ -55,10 +55,8 @@ impl CertificateRow {
         }: &Certified,
         now: Time64,
     ) -> Self {
-        let (tbs, claims) = (
-            certificate.tbs(),
-            attestation.as_ref().map(|it| it.claims()),
-        );
+        let tbs = certificate.tbs();
+        let claims = attestation.as_ref().map(|it| it.claims());
         let second_key = tbs
             .alt_verification_key
             .as_ref()

@@ -112,9 +112,6 @@ impl Service {
     pub fn handle(&self, request: &Request) -> Response {
         let (route, argument) = Route::of(&request.path);
         let method = request.method.as_str();
-        let only = |methods| {
-            Response::text(405, format_args!("use {methods}")).with_header("allow", methods)
-        };
         let response = match route {
             Route::Unknown => None,
             Route::Us(route) => self.answer_us(route, request),
@@ -123,17 +120,17 @@ impl Service {
                 404,
                 "this PKI is of the us profile, and issues tickets at /v3/authorization-certificate",
             )),
-            _ if route.takes_requests() && method != "POST" => Some(only("POST")),
-            _ if route.takes_requests() && request.content_type != REQUEST_TYPE => Some(
-                Response::text(415, format_args!("the Content-Type must be {REQUEST_TYPE}")),
-            ),
+            _ if route.takes_requests() && method != "POST" => Some(Response::wrong_method("POST")),
+            _ if route.takes_requests() && request.content_type != REQUEST_TYPE => {
+                Some(Response::wrong_content_type(REQUEST_TYPE))
+            }
             _ if route.takes_requests() => match self.refreshed() {
                 Ok(snapshot) => self.answer(route, &snapshot, &request.body),
                 // An authority may have been revoked meanwhile.
                 Err(error) => Some(Response::unavailable(error)),
             },
-            _ if !matches!(method, "GET" | "HEAD") => Some(only("GET, HEAD")),
-            // There, tickets are never named in the clear.
+            _ if !matches!(method, "GET" | "HEAD") => Some(Response::wrong_method("GET, HEAD")),
+            // Under the US profile a ticket is never named in the clear, and `/v3/batch-path` serves paths.
             Route::Path if self.us.is_some() => None,
             Route::Batches | Route::Path => self.sealed(route, argument),
             Route::Health => Some(self.health()),

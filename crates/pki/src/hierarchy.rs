@@ -69,13 +69,12 @@ impl Hierarchy {
             vec![enrolment.certificate.clone()],
             vec![authorisation.certificate.clone()],
         );
-        let (crl, ctl) = (
-            root.etsi_crl(&[], edition)?,
-            root.root_trust_list(entries, edition)?,
-        );
+        let crl = root.etsi_crl(&[], edition)?;
+        let ctl = root.root_trust_list(entries, edition)?;
 
         // A mistake below the authorities should show now, and not with the first vehicle.
-        let (ticket, credential) = (&settings.tickets, &settings.credentials);
+        let ticket = &settings.tickets;
+        let credential = &settings.credentials;
         if ticket.region.is_some() || ticket.permissions.is_some() || ticket.lifetime.is_some() {
             let profile = settings
                 .ticket_profile(&authorisation.certificate, first_moment(&authorisation))?;
@@ -351,7 +350,8 @@ fn fit(
     profile: Profile,
     issuer: &Certificate,
 ) -> Result<Profile, SettingError> {
-    let (asked, cut) = (profile.validity, cut(table, profile, issuer)?);
+    let asked = profile.validity;
+    let cut = cut(table, profile, issuer)?;
     if level.start.is_some() && asked.start != cut.validity.start {
         return Err(outside(table, "start", asked, issuer));
     } else if level.lifetime.is_some() && asked != cut.validity {

@@ -111,7 +111,11 @@ impl KeySpec {
     pub fn ticket(suite: Suite) -> Self {
         let spec = Self::authority(suite);
         Self {
-            post_quantum: spec.post_quantum.filter(|_| suite.mode() == Mode::Hybrid),
+            post_quantum: if suite.mode() == Mode::Hybrid {
+                spec.post_quantum
+            } else {
+                None
+            },
             ..spec
         }
     }

@@ -17,8 +17,11 @@ pub struct Periods {
 impl Periods {
     /// `None` before the first, and after the last that a certificate can name.
     pub fn at(&self, time: Time64) -> Option<u16> {
+        if time < self.start {
+            return None;
+        }
         let number = time.since(self.start).as_secs() / self.length.as_secs();
-        u16::try_from(number).ok().filter(|_| time >= self.start)
+        u16::try_from(number).ok()
     }
 
     pub fn start_of(&self, period: u16) -> Time64 {

@@ -171,10 +171,8 @@ impl Profile {
 
     /// Cuts the validity down to what lies inside `outer`. `None` if nothing does.
     pub fn within(mut self, outer: &ValidityPeriod) -> Option<Self> {
-        let (start, end) = (
-            self.validity.start.max(outer.start),
-            self.validity.end().min(outer.end()),
-        );
+        let start = self.validity.start.max(outer.start);
+        let end = self.validity.end().min(outer.end());
         if (start, end) != (self.validity.start, self.validity.end()) {
             let duration = postroad_wire::Duration::at_most(end.since(start.to_time64()));
             self.validity = ValidityPeriod { start, duration };

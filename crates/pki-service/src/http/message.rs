@@ -58,6 +58,16 @@ impl Response {
         }
     }
 
+    /// Status 405, for a method that is not among `allowed`.
+    pub(crate) fn wrong_method(allowed: &'static str) -> Self {
+        Self::text(405, format_args!("use {allowed}")).with_header("allow", allowed)
+    }
+
+    /// Status 415.
+    pub(crate) fn wrong_content_type(expected: &str) -> Self {
+        Self::text(415, format_args!("the Content-Type must be {expected}"))
+    }
+
     /// Status 503. The cause may name our files, so only the log gets it.
     pub(crate) fn unavailable(cause: impl ToString) -> Self {
         Self {

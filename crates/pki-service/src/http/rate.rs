@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 const MAX_ADDRESSES: usize = 65_536;
 /// A quarter of all, so that one address cannot shut the others out.
 const MAX_CONNECTIONS_EACH: usize = 64;
-/// An address that has been silent may send this long's requests at once.
+/// An address that has been silent may send at once as many requests as its rate allows in this time.
 const BURST: Duration = Duration::from_secs(2);
 
 /// Who is limited, and to what.
@@ -88,10 +88,11 @@ impl Limiter {
 
     /// Each admitted connection must be [released](Self::release_connection).
     pub fn admit_connection(&self, address: IpAddr) -> bool {
-        let Some((client, _)) = self
-            .account(address)
-            .filter(|_| !self.limit.is_behind_proxy)
-        else {
+        // All connections then come from the proxy's one address.
+        if self.limit.is_behind_proxy {
+            return true;
+        }
+        let Some((client, _)) = self.account(address) else {
             return true;
         };
         let mut state = self.lock();

@@ -121,7 +121,7 @@ async fn accept(listener: TcpListener, shared: &Arc<Shared>) {
         }
         let shared = Arc::clone(shared);
         connections.spawn(async move {
-            converse(socket, peer.ip(), &shared).await;
+            serve_socket(socket, peer.ip(), &shared).await;
             shared.limiter.release_connection(peer.ip());
         });
     }
@@ -138,7 +138,7 @@ async fn turn_away(mut socket: TcpStream, shared: &Shared) {
     }
 }
 
-async fn converse(socket: TcpStream, peer: IpAddr, shared: &Arc<Shared>) {
+async fn serve_socket(socket: TcpStream, peer: IpAddr, shared: &Arc<Shared>) {
     let _ = socket.set_nodelay(true);
     let Some(tls) = &shared.tls else {
         return connection::serve(socket, peer, shared).await;

@@ -47,7 +47,9 @@ pub fn migrate_authorities<'a>(
         None => check_overlay(path, settings)?,
     }
     // A wrong passphrase would otherwise lock the new keys differently from the old.
-    if let Some(pki) = pki.as_ref().filter(|_| before == Suite::CLASSICAL) {
+    if before == Suite::CLASSICAL
+        && let Some(pki) = &pki
+    {
         let end = pki
             .authority(Role::Root, passphrase)?
             .certificate
@@ -180,7 +182,9 @@ fn check_overlay(path: &Path, settings: &Settings) -> Result<(), Error> {
             .algorithm()
             .is_some_and(|it| held.contains(&it))
     };
-    if let Some(first) = held.first().filter(|_| !levels.into_iter().any(is_held)) {
+    if let Some(first) = held.first()
+        && !levels.into_iter().any(is_held)
+    {
         let problem = format!(
             "its authorities are attested already, with {first}; another algorithm needs another folder"
         );

@@ -46,12 +46,15 @@ pub fn revoke_with_warnings(
 ) -> Result<(Vec<Revoked>, Vec<String>), Error> {
     let register = Register::open(pki)?;
     let authorities = authority_ids(pki)?;
-    let (mut revoked, mut listed, mut barred) = (Vec::new(), Vec::new(), Vec::new());
+    let mut revoked = Vec::new();
+    let mut listed = Vec::new();
+    let mut barred = Vec::new();
     for name in certificates {
         let certificate = register.certificate(name)?;
         match ListId::revoking(&certificate, &authorities) {
             Some(list) => {
-                let (id, list) = (hashed_id8(&certificate), list.path(pki));
+                let id = hashed_id8(&certificate);
+                let list = list.path(pki);
                 revoked.push(Revoked::Certificate { id, list });
                 listed.extend(register.original_of(&certificate)?);
                 listed.push(certificate);
@@ -63,7 +66,11 @@ pub fn revoke_with_warnings(
         barred.push(register.vehicle(name)?);
     }
 
-    let roles = register.us.as_ref().filter(|_| !barred.is_empty());
+    let roles = if barred.is_empty() {
+        None
+    } else {
+        register.us.as_ref()
+    };
     if roles.is_some() {
         us::revocation::check_passphrase(pki, passphrase)?;
     }

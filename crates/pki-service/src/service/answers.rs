@@ -37,11 +37,7 @@ impl Service {
             Route::Validation => validate(&registry?, request, now),
             _ => self.authorise(snapshot, registry.as_ref(), request, now)?,
         };
-        Some(match answered {
-            Ok(response) => response,
-            Err(Unanswerable::Undecryptable(error)) => Response::text(400, error),
-            Err(fault) => Response::unavailable(fault),
-        })
+        Some(answered.unwrap_or_else(unanswerable))
     }
 
     fn authorise(
@@ -70,7 +66,7 @@ impl Service {
             |member, authority| {
                 let profile = settings.ticket_profile(&authority.certificate, now).ok();
                 let circumstances = Circumstances {
-                    authorisation: member.chain_at(now).filter(|_| issues(snapshot, member)),
+                    authorisation: snapshot.issuing_chain(member, now),
                     profile: profile.as_ref(),
                     allowed: Some(&allowed),
                     ..circumstances(now)
@@ -92,7 +88,11 @@ impl Service {
                 answer.detail = answer.detail.or(unreachable);
                 // On disk first: a crash may lose a ticket that nobody got, but never the record of one that somebody did.
                 if let Some(ticket) = &answer.ticket {
-                    let tag = answer.key_tag.as_ref().filter(|_| settings.finds_owners());
+                    let tag = if settings.finds_owners() {
+                        answer.key_tag.as_ref()
+                    } else {
+                        None
+                    };
                     let fullest = answer.committed.as_ref().or(ticket.attestation.as_ref());
                     let to_seal = if settings.suite().is_batched() {
                         fullest
@@ -124,7 +124,7 @@ fn enrol(registry: &Registry<'_>, request: &[u8], now: Time64) -> Result<Respons
             .credential_profile(&authority.certificate, now)
             .ok();
         let circumstances = Circumstances {
-            enrolment: member.chain_at(now).filter(|_| issues(snapshot, member)),
+            enrolment: snapshot.issuing_chain(member, now),
             profile: profile.as_ref(),
             allowed: Some(&allowed),
             may_upgrade: settings.may_upgrade(now),
@@ -155,7 +155,8 @@ fn validate(
     })
 }
 
-/// Has the authority of a role answer that the request is encrypted to. The others give up at its recipient's name.
+/// Tries each authority of a role, newest first, until one can decrypt the request. Trying the others is cheap, since
+/// they see that they are not its recipient before they use a key.
 pub(super) fn addressed(
     snapshot: &Snapshot,
     role: Role,
@@ -174,8 +175,12 @@ pub(super) fn addressed(
     Err(postroad_station::encryption::DecryptError.into())
 }
 
-pub(super) fn issues(snapshot: &Snapshot, member: &Member) -> bool {
-    snapshot.newest(member.generation.role).generation == member.generation
+/// A request that cannot be decrypted is the client's fault, and every other failure is ours.
+pub(super) fn unanswerable(cause: Unanswerable) -> Response {
+    match cause {
+        Unanswerable::Undecryptable(error) => Response::text(400, error),
+        fault => Response::unavailable(fault),
+    }
 }
 
 pub(super) fn circumstances(now: Time64) -> Circumstances<'static> {

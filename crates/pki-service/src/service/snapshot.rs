@@ -214,6 +214,14 @@ impl Snapshot {
             .expect("a snapshot has each role")
     }
 
+    /// The chain of `member` if it may issue now, which only the newest of its role does.
+    pub fn issuing_chain<'a>(&self, member: &'a Member, now: Time64) -> Option<&'a Chain> {
+        if self.newest(member.generation.role).generation != member.generation {
+            return None;
+        }
+        member.chain_at(now)
+    }
+
     /// Why requests would be refused, if they would.
     pub fn obstacle(&self, duties: &Duties, now: Time64) -> Option<String> {
         if self.is_behind {

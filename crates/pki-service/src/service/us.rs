@@ -15,7 +15,7 @@ use postroad_wire::enrolment::{AuthorizationCode as Code, EnrolmentCode};
 use postroad_wire::{Time64, encode_unsecured};
 
 use super::Service;
-use super::answers::{Registry, addressed, circumstances, issues};
+use super::answers::{Registry, addressed, circumstances, unanswerable};
 use super::route::UsRoute;
 use super::snapshot::{Member, Snapshot};
 use crate::Error;
@@ -25,7 +25,7 @@ use crate::store::us::Demand;
 use crate::us::{Issuer, MAX_PERIODS_AHEAD, Order, Roles, archive};
 
 /// What an answer depends on, besides the request.
-struct Desk<'a> {
+struct Context<'a> {
     snapshot: &'a Snapshot,
     registry: Registry<'a>,
     roles: &'a Roles,
@@ -35,7 +35,7 @@ struct Desk<'a> {
 }
 
 impl Service {
-    /// `None` under the European profile, or if there is no such thing.
+    /// `None` under the European profile, or if the list or certificate that is asked for does not exist.
     pub(super) fn answer_us(&self, route: UsRoute, request: &Request) -> Option<Response> {
         let roles = self.us.as_ref()?;
         let methods = match route {
@@ -44,15 +44,10 @@ impl Service {
             _ => "GET, HEAD",
         };
         if !methods.split(", ").any(|it| it == request.method) {
-            return Some(
-                Response::text(405, format_args!("use {methods}")).with_header("allow", methods),
-            );
+            return Some(Response::wrong_method(methods));
         }
         if request.method == "POST" && request.content_type != BYTES_TYPE {
-            return Some(Response::text(
-                415,
-                format_args!("the Content-Type must be {BYTES_TYPE}"),
-            ));
+            return Some(Response::wrong_content_type(BYTES_TYPE));
         }
         if !methods.contains("POST") {
             return self
@@ -64,7 +59,7 @@ impl Service {
             Ok(snapshot) => snapshot,
             Err(error) => return Some(Response::unavailable(error)),
         };
-        let desk = Desk {
+        let context = Context {
             snapshot: &snapshot,
             registry: Registry {
                 store: self.vehicles.as_ref()?,
@@ -81,24 +76,21 @@ impl Service {
             _ => Role::Enrolment,
         };
         let answered = addressed(&snapshot, role, |member, authority| match route {
-            UsRoute::BatchPath => desk.find_path(authority, request),
-            UsRoute::Credential => {
-                respond(desk.enrol(member, authority, request), EnrolmentCode::name)
-            }
+            UsRoute::BatchPath => context.find_path(authority, request),
+            UsRoute::Credential => respond(
+                context.enrol(member, authority, request),
+                EnrolmentCode::name,
+            ),
             _ if request.method == "POST" => {
-                respond(desk.order(member, authority, request), Code::name)
+                respond(context.order(member, authority, request), Code::name)
             }
-            _ => respond(desk.download(member, authority, request), Code::name),
+            _ => respond(context.download(member, authority, request), Code::name),
         });
-        Some(match answered {
-            Ok(response) => response,
-            Err(Unanswerable::Undecryptable(error)) => Response::text(400, error),
-            Err(fault) => Response::unavailable(fault),
-        })
+        Some(answered.unwrap_or_else(unanswerable))
     }
 }
 
-impl Desk<'_> {
+impl Context<'_> {
     fn enrol(
         &self,
         member: &Member,
@@ -111,9 +103,7 @@ impl Desk<'_> {
             .credential_profile(&authority.certificate, self.now)
             .ok();
         let circumstances = Circumstances {
-            enrolment: member
-                .chain_at(self.now)
-                .filter(|_| issues(self.snapshot, member)),
+            enrolment: self.snapshot.issuing_chain(member, self.now),
             profile: profile.as_ref(),
             allowed: Some(&allowed),
             ..circumstances(self.now)
@@ -172,6 +162,7 @@ impl Desk<'_> {
         let asked = accepted.request.tbs.validity;
         let end = asked.end().min(chain.certificate().tbs().validity.end());
         let first = periods.at(asked.start.to_time64().max(self.now));
+        // A validity does not include its end, which is often the start of the next period.
         let last = periods.at(end - MOMENT).unwrap_or(u16::MAX);
         let last = last.min(present.saturating_add(MAX_PERIODS_AHEAD));
         let Some(first) = first.filter(|first| *first <= last && end > self.now) else {
@@ -180,11 +171,11 @@ impl Desk<'_> {
             );
             return Err(Refusal::explained(Code::AaDeniedPermissions, detail));
         };
-        let is_heeded = |period: &u16| {
+        let is_usable = |period: &u16| {
             let start = periods.start_of(*period).max(self.now);
             vehicle.is_post_quantum() || chain.required_at(start) == Protection::Classical
         };
-        let Some(last) = (first..=last).take_while(is_heeded).last() else {
+        let Some(last) = (first..=last).take_while(is_usable).last() else {
             let detail = "from the PKI's cut-over on it issues no classical tickets";
             return Err(Refusal::explained(Code::IncompleteRequest, detail));
         };
@@ -282,7 +273,8 @@ impl Desk<'_> {
             .issue(order, &issuer, &self.policy, self.now)
             .map_err(failed)?;
         let mut download = archive::pack(name, answers, self.now);
-        // Each ticket in it is under ECIES alone, so a recording would later show them side by side.
+        // Each ticket in it is encrypted with ECIES alone. Without this second layer, whoever records the download and
+        // later has a quantum computer would learn that these tickets are one vehicle's.
         if let Some(key) = key {
             download = encrypt_reply(key, &encode_unsecured(&download))?;
         }

@@ -90,10 +90,11 @@ impl TicketStore {
                     let claim = "INSERT INTO ticket_tags VALUES (?1, ?2) ON CONFLICT DO NOTHING";
                     db.execute(claim, values![&tag[..], &id.0[..]])?;
                 }
-                if let Some(attestation) = ticket.attestation.as_ref().filter(|_| are_to_be_sealed) {
+                if are_to_be_sealed && let Some(attestation) = &ticket.attestation {
                     batches::add_waiting(db, &ticket.certificate, attestation)?;
                 }
-                // The id is a hash, and so is as good as a random number. Two bits less leave room above it.
+                // The id is a hash, and so is as good as a random number. With two bits less the rowid is positive, and
+                // leaves room above it for the rows that the database numbers itself.
                 let place = (u64::from_be_bytes(id.0) >> 2) as i64;
                 let attestation = ticket.attestation.as_ref().map(|it| it.as_bytes());
                 db.execute(

@@ -53,7 +53,8 @@ impl Run {
             keeps_tags: pki.settings().finds_owners(),
             seals_later: false,
         };
-        let (first, present) = (policy.period_at(*start)?, policy.period_at(*now)?);
+        let first = policy.period_at(*start)?;
+        let present = policy.period_at(*now)?;
         let per_period = policy.tickets_per_period;
         let last = first + (periods_for(count, per_period, first, present)? - 1);
         let caterpillar = Caterpillar::generate()?;

@@ -62,7 +62,7 @@ impl<'a> Vehicle<'a> {
             settings.tickets.permissions =
                 Some(registration.permissions.iter().map(spelt).collect());
         }
-        for role in postroad_pki::files::Role::ALL {
+        for role in Role::ALL {
             // Where the authorities keep their keys is not the vehicle's business.
             settings.level_mut(role).pkcs11 = None;
         }

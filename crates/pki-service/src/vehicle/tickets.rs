@@ -71,10 +71,8 @@ impl Vehicle<'_> {
         attributes: SubjectAttributes,
         now: Time64,
     ) -> Result<Exchange, Error> {
-        let (enrolment, authorisation) = (
-            self.peer(Role::Enrolment, now)?,
-            self.peer(Role::Authorisation, now)?,
-        );
+        let enrolment = self.peer(Role::Enrolment, now)?;
+        let authorisation = self.peer(Role::Authorisation, now)?;
         let asked = attributes.app_permissions.clone();
         let pending = request_ticket(
             credential,

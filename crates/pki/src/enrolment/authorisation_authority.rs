@@ -97,7 +97,8 @@ fn decide(
     opened: &Decrypted,
     circumstances: Circumstances<'_>,
 ) -> Result<Granted, Stop<Code>> {
-    let (now, post_quantum) = (circumstances.now, opened.scheme.is_post_quantum());
+    let now = circumstances.now;
+    let post_quantum = opened.scheme.is_post_quantum();
     let request = read_request(authority, opened, now)?;
     let shared = &request.validation.shared;
     let validator = (validators.iter())
@@ -279,9 +280,10 @@ fn fit(
         let is_allowed = most.region.as_ref().is_none_or(|set| set == region);
         profile.region = Some(is_allowed.then(|| region.clone())?);
     }
-    profile
-        .within(&authority.certificate.tbs().validity)
-        .filter(|_| asked.issue_permissions.is_empty())
+    if !asked.issue_permissions.is_empty() {
+        return None;
+    }
+    profile.within(&authority.certificate.tbs().validity)
 }
 
 /// Has the enrolment authority check the vehicle's signature. The scheme tells it which kind of ticket is at stake.
@@ -300,11 +302,11 @@ fn consult(
         Some(&authority.certificate),
         now,
     )?;
-    let second_key = authority
-        .keys
-        .post_quantum
-        .as_ref()
-        .filter(|_| post_quantum);
+    let second_key = if post_quantum {
+        authority.keys.post_quantum.as_ref()
+    } else {
+        None
+    };
     let co_signature = Statement::new(enrolment.certificate(), &signed.tbs_data)
         .prove(Purpose::CoSignature, second_key)?;
     let sent = enrolment.encrypt(

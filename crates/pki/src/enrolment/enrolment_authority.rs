@@ -1,11 +1,10 @@
 //! The enrolment authority's answer to a vehicle.
 
 use postroad_station::encryption::{self, Decrypted};
-use postroad_station::signing::hash;
 use postroad_wire::enrolment::{
     CertificateResponse, Delivery, EnrolmentCode as Code, InnerEcRequest, PkiMessage,
 };
-use postroad_wire::{Certificate, CertificateId, HashAlgorithm, HashedId8, SignedData, Signer};
+use postroad_wire::{Certificate, SignedData, Signer};
 
 use super::answer::{Answer, Stop, Unanswerable, require};
 use super::envelope::{
@@ -14,7 +13,7 @@ use super::envelope::{
 };
 use super::grant::{self, KeyFault};
 use super::{Admission, Circumstances, Demand, Records, Registration};
-use crate::{Authority, Profile};
+use crate::Authority;
 
 /// Answers an `EnrolmentRequestMessage`. A credential is in the records before it is in a response.
 pub fn enrol(
@@ -68,7 +67,8 @@ fn decide(
     let (vehicle, signer, credential) = identify(records, &outer, request.its_id)?;
     let tbs_data = outer.canonical_tbs_data();
     let statement = Statement::new(&authority.certificate, &tbs_data);
-    let (signed_with, registered) = (outer.signature.algorithm(), signer.primary.algorithm());
+    let signed_with = outer.signature.algorithm();
+    let registered = signer.primary.algorithm();
     if signed_with != registered && credential.is_none() {
         let detail = format!(
             "it is signed with {signed_with}, and the key is registered as {registered}; see `pki register --curve`"
@@ -120,9 +120,9 @@ fn decide(
     if let Some(Err(detail)) = allowed.map(|allowed| allowed.check(keys, post_quantum)) {
         return Err(Stop::Explained(Code::InvalidKeys, detail));
     }
-    let profile = profile
-        .filter(|_| enrolment.is_some())
-        .ok_or(Stop::Refused(Code::DeniedRequest))?;
+    let (Some(profile), Some(_)) = (profile, enrolment) else {
+        return Err(Stop::Refused(Code::DeniedRequest));
+    };
     require(
         request.attributes.issue_permissions.is_empty(),
         Code::DeniedPermissions,
@@ -130,16 +130,7 @@ fn decide(
 
     let admission = records.admit(&vehicle, Demand::Credential, replay_id(&outer), now)?;
     require(admission == Admission::Admitted, Code::DeniedRequest)?;
-    // The name must be unique, and need not tell whoever sees the credential which vehicle this is.
-    let name = HashedId8::from_hash(&hash(
-        HashAlgorithm::Sha256,
-        &[keys.verification.as_bytes()],
-    ))
-    .to_string();
-    let profile = Profile {
-        id: CertificateId::Name(name),
-        ..profile.clone()
-    };
+    let profile = grant::named_after_key(profile, keys);
     let certified = grant::issue(authority, &profile, keys, post_quantum)?;
     let delivery = grant::deliver(&certified, None).map_err(refusal)?;
     match upgrade {
@@ -162,17 +153,12 @@ fn identify(
     match outer.signer {
         Signer::SelfSigned => {
             let vehicle = records.vehicle(its_id)?.ok_or_else(unknown)?;
-            let keys = SignerKeys {
-                primary: vehicle.key.clone(),
-                second: vehicle.post_quantum_key.clone(),
-            };
+            let keys = SignerKeys::canonical(&vehicle);
             Ok((vehicle, keys, None))
         }
         Signer::Digest(id) => {
-            let credential = records
-                .credential(id)?
-                .filter(|_| its_id == id.0)
-                .ok_or_else(unknown)?;
+            let credential = records.credential(id)?.ok_or_else(unknown)?;
+            require(its_id == id.0, Code::UnknownStation)?;
             let keys = SignerKeys::of(&credential.certified).ok_or_else(unknown)?;
             Ok((
                 credential.vehicle,

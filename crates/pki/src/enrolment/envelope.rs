@@ -14,6 +14,7 @@ use postroad_wire::{
     Signer, Time64, VerificationKey, encode_signed, encode_tbs_data,
 };
 
+use super::Registration;
 use crate::Error;
 
 /// How far a request's time may be from the authority's clock.
@@ -117,6 +118,14 @@ impl SignerKeys {
             primary: certificate.verification_key()?.clone(),
             second,
         })
+    }
+
+    /// The keys with which a vehicle was registered.
+    pub fn canonical(vehicle: &Registration) -> Self {
+        Self {
+            primary: vehicle.key.clone(),
+            second: vehicle.post_quantum_key.clone(),
+        }
     }
 
     pub fn is_post_quantum(&self) -> bool {

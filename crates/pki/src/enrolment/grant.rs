@@ -1,12 +1,14 @@
 //! From the keys in a request to the certificate in a response: what both authorities do alike.
 
+use postroad_crypto::hash::sha256;
 use postroad_crypto::{KemAlgorithm, KemSecretKey, SignatureAlgorithm, SigningKey};
 use postroad_station::Certified;
 use postroad_station::encryption::Recipient;
 use postroad_wire::attestation::Attestation;
 use postroad_wire::enrolment::{Delivery, Proofs, PublicKeys};
 use postroad_wire::{
-    Algorithm, BaseEncryptionKey, PublicEncryptionKey, VerificationKey, encode_unsecured,
+    Algorithm, BaseEncryptionKey, CertificateId, HashedId8, PublicEncryptionKey, VerificationKey,
+    encode_unsecured,
 };
 
 use super::envelope::{Purpose, Statement, public_key};
@@ -67,6 +69,16 @@ pub(super) fn check_keys(
         statement.is_proved(Purpose::EncryptionKey, &key, proofs.encryption_key.as_ref())
     });
     proved.then_some(()).ok_or(KeyFault::Unproved)
+}
+
+/// The profile of a credential for `keys`. Its name must be unique, and need not tell whoever sees the credential which
+/// vehicle this is, so it is a hash of the key.
+pub(super) fn named_after_key(profile: &Profile, keys: &PublicKeys) -> Profile {
+    let name = HashedId8::from_hash(&sha256(&[keys.verification.as_bytes()]));
+    Profile {
+        id: CertificateId::Name(name.to_string()),
+        ..profile.clone()
+    }
 }
 
 /// Issues a certificate, with the authority's post-quantum signature only for a post-quantum request.

@@ -68,11 +68,11 @@ fn check_asker<'a>(
         Code::InvalidAa,
     )?;
     // On behalf of a classical vehicle the request is the standard's, without a co-signature.
-    let second = asker
-        .keys
-        .second
-        .clone()
-        .filter(|_| opened.scheme.is_post_quantum());
+    let second = if opened.scheme.is_post_quantum() {
+        asker.keys.second.clone()
+    } else {
+        None
+    };
     let keys = SignerKeys {
         second,
         ..asker.keys.clone()
@@ -114,9 +114,11 @@ pub(super) fn check_vehicle(
     };
     let unknown = || Stop::Refused(Code::UnknownStation);
     let credential = records.credential(id)?.ok_or_else(unknown)?;
-    let (certificate, vehicle) = (&credential.certified.certificate, &credential.vehicle);
+    let certificate = &credential.certified.certificate;
+    let vehicle = &credential.vehicle;
 
-    let (shared, tbs_data) = (request.shared.as_bytes(), signed.canonical_tbs_data());
+    let shared = request.shared.as_bytes();
+    let tbs_data = signed.canonical_tbs_data();
     let algorithm = match signed_hash {
         ExternalHash::Sha256(_) => HashAlgorithm::Sha256,
         ExternalHash::Sha384(_) => HashAlgorithm::Sha384,

@@ -303,7 +303,8 @@ pub(super) fn certifies(
     attestation: Option<&Attestation>,
     keys: &Keys,
 ) -> Result<bool, Error> {
-    let (asked, claims) = (keys.public()?, attestation.map(Attestation::claims));
+    let asked = keys.public()?;
+    let claims = attestation.map(Attestation::claims);
     Ok(certificate.verification_key() == Some(&asked.verification)
         && certificate.tbs().encryption_key == asked.encryption
         && claims.and_then(|claims| claims.verification_key.as_ref())

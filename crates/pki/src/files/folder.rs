@@ -80,7 +80,8 @@ impl PkiFolder {
             ctl,
         } = hierarchy;
         for (role, authority) in Role::ALL.into_iter().zip([root, enrolment, authorisation]) {
-            let (certificate, name) = (Some(&authority.certificate), role.name());
+            let certificate = Some(&authority.certificate);
+            let name = role.name();
             add_keys(
                 &mut files,
                 &format!("private/{name}"),

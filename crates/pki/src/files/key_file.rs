@@ -53,7 +53,8 @@ impl KeyFile {
 
     /// `path` names the file in the error, if it has none.
     pub fn decryption_keys(&self, path: &Path) -> Result<DecryptionKeys<'_>, FileError> {
-        let (ecies, kem) = (self.ecies.as_ref(), self.kem.as_ref());
+        let ecies = self.ecies.as_ref();
+        let kem = self.kem.as_ref();
         match &self.certificate {
             Some(certificate) if ecies.or(kem).is_some() => Ok(DecryptionKeys {
                 certificate,
@@ -77,7 +78,8 @@ impl KeyFile {
         path: &Path,
         passphrase: Option<&Passphrase>,
     ) -> Result<Self, FileError> {
-        let (mut keys, addition) = (Self::read(path, passphrase)?, Self::addition_to(path));
+        let mut keys = Self::read(path, passphrase)?;
+        let addition = Self::addition_to(path);
         if addition.exists() {
             let added = Self::read(&addition, passphrase)?;
             keys.post_quantum = keys.post_quantum.or(added.post_quantum);

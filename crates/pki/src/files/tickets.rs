@@ -83,7 +83,9 @@ impl TicketFolder {
         let key = holder.keys.signing.public_key();
         holder.supplements = self.supplements(number).read(key, passphrase)?;
         let mut issuer = holder.certificate.issuer().digest();
-        while let Some(id) = issuer.filter(|_| holder.chain.len() < MAX_CHAIN_LEN) {
+        while holder.chain.len() < MAX_CHAIN_LEN
+            && let Some(id) = issuer
+        {
             let path = self.path.join(format!("{AUTHORITIES}/{id}.oer"));
             if !path.exists() {
                 break;
@@ -92,10 +94,8 @@ impl TicketFolder {
             issuer = link.certificate.issuer().digest();
             holder.chain.push(link);
         }
-        if let Some(issuer) = holder
-            .chain
-            .first()
-            .filter(|_| holder.certificate.is_implicit())
+        if holder.certificate.is_implicit()
+            && let Some(issuer) = holder.chain.first()
         {
             let key = public_key_of(&holder.certificate, &issuer.certificate);
             if key.as_ref() != Ok(holder.keys.signing.public_key()) {
@@ -129,7 +129,8 @@ impl TicketFolder {
             .expect("an open folder has a ticket");
         tickets.retain(|(_, ticket)| ticket.tbs().validity.contains(now));
         if tickets.is_empty() {
-            let (start, end) = (latest.start, latest.end());
+            let start = latest.start;
+            let end = latest.end();
             let message = format!(
                 "no ticket is valid at {now}; the latest runs from {start} to {end}. Get new ones"
             );
@@ -198,7 +199,8 @@ impl<'a> TicketWriter<'a> {
 
     /// Writes a ticket under temporary names, so that a full disk shows before it is recorded elsewhere.
     pub fn stage(&mut self, ticket: &Holder) -> Result<StagedTicket<'_>, FileError> {
-        let (name, mut files) = (self.next.to_string(), OutputSet::creating(&self.path)?);
+        let name = self.next.to_string();
+        let mut files = OutputSet::creating(&self.path)?;
         add_missing_authorities(&mut files, &ticket.chain)?;
         add_keys(
             &mut files,

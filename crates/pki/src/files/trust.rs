@@ -52,7 +52,8 @@ struct Collection {
 /// 10,000 items or 16 MiB in all. A folder's subfolders are left alone, so that nothing becomes an
 /// anchor by lying nearby.
 pub fn load_trust(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Trust, FileError> {
-    let (mut collection, mut first_path) = (Collection::default(), None);
+    let mut collection = Collection::default();
+    let mut first_path = None;
     for path in paths {
         let path = path.as_ref();
         first_path.get_or_insert_with(|| path.to_owned());
@@ -79,7 +80,9 @@ pub fn load_trust(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Trust, 
         })
         .collect();
     warnings.extend(items.iter().filter_map(TrustItem::warning));
-    if let Some(path) = first_path.filter(|_| !store.has_anchor()) {
+    if !store.has_anchor()
+        && let Some(path) = first_path
+    {
         warnings.push(FileError::new(
             path,
             "no self-signed certificate was given, so nothing can be accepted",

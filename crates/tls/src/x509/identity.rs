@@ -24,7 +24,8 @@ pub struct Identity {
 impl Identity {
     /// Reads PEM files: the certificate followed by any intermediates, and its key.
     pub fn load(certificate: impl AsRef<Path>, key: impl AsRef<Path>) -> Result<Self, Error> {
-        let (certificate, key) = (certificate.as_ref(), key.as_ref());
+        let certificate = certificate.as_ref();
+        let key = key.as_ref();
         let chain = pem::certificates(&pem::read(certificate)?)
             .map_err(|problem| FileError::new(certificate, problem))?;
         pem::private_key(&pem::read(key)?)

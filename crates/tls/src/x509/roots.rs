@@ -40,7 +40,8 @@ impl Roots {
         let mut pinned = Vec::new();
         let mut problem = String::new();
         for (der, root) in pem::certificates(text)? {
-            let (name, validity) = (&root.subject, root.validity);
+            let name = &root.subject;
+            let validity = root.validity;
             // rustls looks at neither an anchor's dates nor its right to issue.
             if !validity.contains(now) {
                 problem = format!(

@@ -107,7 +107,8 @@ impl RegistrationStore {
         demand: &Demand,
         present: u16,
     ) -> Result<Option<u16>, FileError> {
-        let (id, hash) = (&chain_id[..], &accepted.hash.0[..]);
+        let id = &chain_id[..];
+        let hash = &accepted.hash.0[..];
         self.0.write(|db| {
             // The lock makes a vehicle's requests, and its revocation, take turns on all replicas.
             let locked =
@@ -125,13 +126,15 @@ impl RegistrationStore {
             if let Some(row) = db.row(earlier, values![id, hash])? {
                 return row.integer(0).map(Some);
             }
-            // Whoever passes a request on can change its hash, and must not use up the quota with such copies.
+            // Whoever passes a request on can change its hash without making it invalid. So such
+            // copies are recognised by their content, or replaying one request would use up the vehicle's quota.
             let content = Pdu::TicketRequest(accepted.request.clone()).encode();
             let copies = "SELECT count(*) FROM requests WHERE chain = ?1 AND content = ?2";
             if db.number(copies, values![id, &content[..]])? > 0 {
                 return Ok(None);
             }
             forget_before(db, id, present)?;
+            // A period uses up its share of the count even if the quota leaves it fewer tickets.
             let mut wanted = accepted.request.most_tickets.unwrap_or(u32::MAX);
             let mut first = None;
             for period in demand
@@ -280,7 +283,8 @@ impl RegistrationStore {
             .read(|db| db.rows(query, &[])?.iter().map(lookup).collect())
     }
 
-    /// Ends a vehicle's chain. Returns all that it has had, since an earlier call may not have got any further.
+    /// Ends a vehicle's chain. Returns every chain with tickets that the vehicle has had, since an earlier revocation
+    /// may have failed before it published their seeds.
     pub fn revoke(&self, vehicle: &[u8]) -> Result<Vec<Chain>, FileError> {
         self.0.write(|db| {
             db.execute(

@@ -4,7 +4,7 @@ use postroad_crypto::hash::sha256;
 use postroad_station::encryption::SessionKey;
 use postroad_wire::enrolment::{EnrolmentCode as Code, PostQuantumKeys, Proofs, PublicKeys};
 use postroad_wire::scms::{CredentialRequest, CredentialResponse, Pdu};
-use postroad_wire::{CertificateId, HashedId8, KeyIndicator, Signer, Time64};
+use postroad_wire::{KeyIndicator, Signer, Time64};
 
 use super::messages::{
     Opened, Refusal, is_authentic, is_timely, request_hash, require, sign_request,
@@ -104,10 +104,7 @@ pub fn enrol(
     };
     let vehicle = records.vehicle(id)?;
     let vehicle = vehicle.ok_or(Refusal::Refused(Code::UnknownStation, None))?;
-    let canonical = SignerKeys {
-        primary: vehicle.key.clone(),
-        second: vehicle.post_quantum_key.clone(),
-    };
+    let canonical = SignerKeys::canonical(&vehicle);
     let statement = Statement::new(&authority.certificate, signed.tbs_request);
     require(
         is_authentic(&signed, &proofs, &canonical, None, statement),
@@ -163,11 +160,7 @@ pub fn enrol(
     let admission = records.admit(&vehicle, Demand::Credential, replay_id, circumstances.now)?;
     require(admission == Admission::Admitted, Code::DeniedRequest)?;
 
-    let name = HashedId8::from_hash(&sha256(&[key.as_bytes()])).to_string();
-    let profile = Profile {
-        id: CertificateId::Name(name),
-        ..profile.clone()
-    };
+    let profile = grant::named_after_key(profile, &keys);
     let certified = grant::issue(authority, &profile, &keys, post_quantum)?;
     records.add_credential(&vehicle, &certified)?;
     let chain = authority.whole_chain().into_iter();

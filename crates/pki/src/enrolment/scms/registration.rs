@@ -28,7 +28,7 @@ pub struct Accepted {
     pub key: Option<SessionKey>,
 }
 
-/// Checks an `EeRaCertRequestSpdu`. The caller decides on its periods, and refuses one that it has seen.
+/// Checks an `EeRaCertRequestSpdu`. The caller decides on its periods, and must recognise a request that is replayed.
 pub fn accept_request(
     authority: &Authority,
     records: &impl Records,
@@ -49,7 +49,7 @@ pub fn accept_request(
         is_authentic(&signed, &proofs, &keys, Some(certificate), statement),
         Code::InvalidSignature,
     )?;
-    check_standing(&credential, &keys, &opened, circumstances)?;
+    check_credential(&credential, &keys, &opened, circumstances)?;
     require(
         is_timely(asked.generated, circumstances.now),
         Code::OutOfSync,
@@ -86,6 +86,7 @@ pub fn accept_request(
             asked.tbs.key.clone(),
         )
     };
+    // The dates are chosen later, for each period, so only the permissions and the region are checked here.
     let trial = ToBeSignedCertificate {
         validity: chain.certificate().tbs().validity,
         ..tbs.clone()
@@ -99,7 +100,11 @@ pub fn accept_request(
             tbs,
             ..asked.clone()
         },
-        key: opened.key.clone().filter(|_| opened.is_post_quantum),
+        key: if opened.is_post_quantum {
+            opened.key.clone()
+        } else {
+            None
+        },
     };
     Ok((vehicle, accepted))
 }
@@ -143,7 +148,7 @@ pub fn accept_download(
         is_signed_by(&signed, &keys.primary, Some(certificate)),
         Code::InvalidSignature,
     )?;
-    check_standing(&credential, &keys, &opened, circumstances)?;
+    check_credential(&credential, &keys, &opened, circumstances)?;
     require(
         is_timely(asked.generated, circumstances.now),
         Code::OutOfSync,
@@ -170,12 +175,13 @@ fn signer(
     Ok((credential, keys))
 }
 
-fn check_standing(
+fn check_credential(
     Credential { certified, vehicle }: &Credential,
     keys: &SignerKeys,
     opened: &Opened,
     circumstances: Circumstances<'_>,
 ) -> Result<(), Refusal<Code>> {
+    // A post-quantum vehicle must use post-quantum encryption and such a credential, and a classical one neither.
     let kinds = [opened.is_post_quantum, keys.is_post_quantum()];
     require(
         kinds == [vehicle.is_post_quantum(); 2],
