@@ -103,13 +103,11 @@ pub fn assess(
         _ => None,
     };
     let find = |candidate: &Candidate| {
-        let (level, speed) = (
-            [rules::level(
-                candidate.algorithm.nist_level(),
-                &requirements,
-            )],
-            rules::speed(candidate, &device, &requirements),
-        );
+        let level = [rules::level(
+            candidate.algorithm.nist_level(),
+            &requirements,
+        )];
+        let speed = rules::speed(candidate, &device, &requirements);
         let judge = |size: Vec<_>| Judgement::new([&level[..], &size, &speed].concat());
         let mut modes = channel.modes(candidate, &baseline);
         let with_splitting = judge(channel.checks(candidate, &modes));

@@ -293,7 +293,8 @@ fn receive(
     let mut policy = Policy::default();
     policy.clock_bound = (traffic.suite.mode() == Mode::Tesla).then_some(CLOCK_BOUND);
     let mut receiver = Receiver::new(trust.clone(), policy);
-    let (mut pass, best) = (Pass::default(), traffic.suite.protection());
+    let mut pass = Pass::default();
+    let best = traffic.suite.protection();
     let mut work = || {
         let frames = traffic
             .frames
@@ -339,7 +340,8 @@ fn rows(plan: &Plan, traffic: &[Traffic], passes: &[Vec<Vec<Pass>>]) -> Vec<Row>
         .position(|suite| *suite == Suite::CLASSICAL);
     let row = |(traffic, own): (&Traffic, &Vec<Vec<Pass>>)| {
         let least = |count: fn(&Pass) -> u64| own.iter().flatten().map(count).min().unwrap_or(0);
-        let (library_per_s, tuned_per_s) = (rate(&own[0]), rate(&own[1]));
+        let library_per_s = rate(&own[0]);
+        let tuned_per_s = rate(&own[1]);
         Row {
             suite: traffic.suite.to_string(),
             messages,

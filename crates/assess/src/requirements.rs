@@ -242,7 +242,8 @@ impl Requirements {
         within("traffic.payload_bytes", traffic.payload_bytes, PAYLOAD)?;
         traffic.radio()?;
         if let Some(sidelink) = traffic.sidelink {
-            let (name, most) = (sidelink.name(), sidelink.frame_bytes());
+            let name = sidelink.name();
+            let most = sidelink.frame_bytes();
             demand(
                 "size.frame_bytes",
                 size.frame_bytes <= most,

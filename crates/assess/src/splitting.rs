@@ -167,8 +167,8 @@ impl<'a> Channel<'a> {
         ) in modes.iter().enumerate()
         {
             let mut at_most = |what: &str, subject: &str, unit, limit, value| {
-                let (requirement, subject) =
-                    (&format!("{mode}-{what}"), &format!("{subject} ({mode})"));
+                let requirement = &format!("{mode}-{what}");
+                let subject = &format!("{subject} ({mode})");
                 checks.push(
                     Rule {
                         requirement,
@@ -267,10 +267,8 @@ impl<'a> Channel<'a> {
             return self.continuations(Frames::default(), message + trailer);
         }
         // A part rides behind the message only if that saves a frame.
-        let (room, further) = (
-            self.frame_bytes.saturating_sub(message + TRAILER),
-            self.room_in_continuation(),
-        );
+        let room = self.frame_bytes.saturating_sub(message + TRAILER);
+        let further = self.room_in_continuation();
         let rest = co_signature.saturating_sub(room);
         if rest.div_ceil(further) == co_signature.div_ceil(further) {
             return self.continuations(self.first_frame(message), co_signature);

@@ -153,7 +153,8 @@ impl Rule<'_> {
                 margin
             }
         });
-        let (subject, unit) = (self.subject, self.unit.suffix());
+        let subject = self.subject;
+        let unit = self.unit.suffix();
         let (status, text) = match value.zip(margin) {
             None => (
                 Status::Unknown,

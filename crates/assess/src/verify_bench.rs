@@ -233,7 +233,8 @@ fn measure(
 
 /// The round, counted from 1, from which on the running total of `tuned` stays below that of `library`.
 fn pays_back_at(tuned: &[f64], library: &[f64]) -> Option<usize> {
-    let (mut saved, mut since) = (0.0, None);
+    let mut saved = 0.0;
+    let mut since = None;
     for (round, (tuned, library)) in (1..).zip(tuned.iter().zip(library)) {
         saved += library - tuned;
         since = since.or(Some(round)).filter(|_| saved > 0.0);

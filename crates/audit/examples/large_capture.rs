@@ -43,19 +43,18 @@ fn main() -> Result<(), Box<dyn Error>> {
         PcapngWriter::new(BufWriter::new(File::create(folder.join("capture.pcapng"))?))?;
     let mut senders = Vec::new();
     for index in 0..messages {
-        let (vehicle, round) = (index % VEHICLES, index / VEHICLES);
+        let vehicle = index % VEHICLES;
+        let round = index / VEHICLES;
         if round == 0 {
             senders.push(Sender::new(pki.ticket()?, SenderConfig::default())?);
         }
         let sender = &mut senders[vehicle as usize];
-        if (round + 1 + vehicle * 3) % MESSAGES_PER_TICKET == 0 {
+        if (round + 1 + vehicle * 3).is_multiple_of(MESSAGES_PER_TICKET) {
             sender.change_pseudonym(pki.ticket()?);
         }
         let now = start + Duration::from_millis(index);
-        let (address, place) = (
-            [2, 0, 0, 0, 0, vehicle as u8],
-            Location::from_degrees(48.0, 11.0),
-        );
+        let address = [2, 0, 0, 0, 0, vehicle as u8];
+        let place = Location::from_degrees(48.0, 11.0);
         let source = PositionVector::new(address, now, place);
         let cam = Cam::new(vehicle as u32, now, place).encode(BODY_LEN);
         let payload = geonet::single_hop(&source, geonet::CAM_PORT, &cam);

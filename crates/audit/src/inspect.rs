@@ -158,7 +158,8 @@ fn network_header(header: &NetworkHeader) -> Node {
             let port = port
                 .map(|port| format!(", BTP port {port}"))
                 .unwrap_or_default();
-            let (version, hops) = (basic.version, basic.remaining_hops);
+            let version = basic.version;
+            let hops = basic.remaining_hops;
             Node::new(
                 "GeoNetworking",
                 format_args!("version {version}, {security}, hop limit {hops}{port}"),

@@ -181,9 +181,8 @@ impl Verifier {
     pub fn poll(&mut self) -> Option<Record> {
         let record = self.queue.pop()?;
         self.summary.count(&record);
-        if let Some(signer) = record
-            .signer
-            .filter(|_| record.signature != SignatureState::Unchecked)
+        if record.signature != SignatureState::Unchecked
+            && let Some(signer) = record.signer
         {
             self.implicit.leave_out(signer);
         }
@@ -222,7 +221,7 @@ impl Verifier {
         }
         self.summary
             .note_time(self.at, time, TimeSource::Generation);
-        self.make_way(time.or(generated));
+        self.flush_before_long_step(time.or(generated));
         let tag = self.queue.expect_message(place);
         self.receive(bytes, tag, time);
     }
@@ -233,7 +232,7 @@ impl Verifier {
             self.summary.unreadable_continuation_frames += 1;
             return;
         };
-        self.make_way(time);
+        self.flush_before_long_step(time);
         let may_start_message = trailer.pieces().any(|piece| {
             matches!(
                 piece.object.kind,
@@ -255,7 +254,8 @@ impl Verifier {
         self.receive(bytes, tag, time);
     }
 
-    fn make_way(&mut self, time: Option<Time64>) {
+    /// See [`LONGEST_STEP`].
+    fn flush_before_long_step(&mut self, time: Option<Time64>) {
         let now = self.receiver.time();
         if time.is_some_and(|time| time.since(now).max(now.since(time)) > LONGEST_STEP) {
             self.flush();

@@ -19,11 +19,16 @@ const LOOPBACK: u16 = 0;
 pub const ETHERNET: u16 = 1;
 const RAW_IP: u16 = 101;
 const WLAN: u16 = 105;
+const OPENBSD_LOOPBACK: u16 = 108;
 const LINUX_COOKED: u16 = 113;
 const PRISM: u16 = 119;
 const RADIOTAP: u16 = 127;
+const FIRST_USER_DEFINED: u16 = 147;
+const LAST_USER_DEFINED: u16 = 162;
 const AVS: u16 = 163;
 const PPI: u16 = 192;
+const RAW_IPV4: u16 = 228;
+const RAW_IPV6: u16 = 229;
 const EXPORTED_PDU: u16 = 252;
 const LINUX_COOKED_2: u16 = 276;
 
@@ -49,14 +54,17 @@ pub fn decode(link_type: u16, bytes: &[u8], depth: Depth) -> Option<Vec<Layers>>
         return Some(other("tunnel nested too deeply"));
     };
     let found = match link_type {
-        LOOPBACK | 108 => bytes.get(4..).and_then(|packet| ip::packet(packet, depth)),
+        LOOPBACK | OPENBSD_LOOPBACK => bytes.get(4..).and_then(|packet| ip::packet(packet, depth)),
         ETHERNET => ethernet(bytes, depth),
-        12 | 14 | RAW_IP | 228 | 229 => ip::packet(bytes, depth),
+        // Some systems have written their own number for raw IP, 12 or 14, into the file.
+        12 | 14 | RAW_IP | RAW_IPV4 | RAW_IPV6 => ip::packet(bytes, depth),
         WLAN => wlan::frame(bytes, false, depth),
         LINUX_COOKED => linux_cooked(bytes, depth),
         PRISM | AVS => wlan::prism_or_avs(bytes, depth),
         RADIOTAP => wlan::radiotap(bytes, depth),
-        147..=162 => Some(any_layer(bytes, "user-defined link", depth)),
+        FIRST_USER_DEFINED..=LAST_USER_DEFINED => {
+            Some(any_layer(bytes, "user-defined link", depth))
+        }
         PPI => wlan::ppi(bytes, depth),
         EXPORTED_PDU => exported_pdu(bytes, depth),
         LINUX_COOKED_2 => linux_cooked_2(bytes, depth),
@@ -117,14 +125,24 @@ fn by_ether_type(ether_type: u16, payload: &[u8], depth: Depth) -> Option<Vec<La
 }
 
 fn linux_cooked(bytes: &[u8], depth: Depth) -> Option<Vec<Layers>> {
-    let source = address(bytes, 6).filter(|_| be16(bytes, 4) == Some(6));
+    let address_len = be16(bytes, 4)?;
+    let source = if address_len == 6 {
+        address(bytes, 6)
+    } else {
+        None
+    };
     let found = by_device(be16(bytes, 2)?, be16(bytes, 14)?, &bytes[16..], depth)?;
     Some(sent_by(found, source))
 }
 
 fn linux_cooked_2(bytes: &[u8], depth: Depth) -> Option<Vec<Layers>> {
     let payload = bytes.get(20..)?;
-    let source = address(bytes, 12).filter(|_| bytes[11] == 6);
+    let address_len = bytes[11];
+    let source = if address_len == 6 {
+        address(bytes, 12)
+    } else {
+        None
+    };
     let found = by_device(be16(bytes, 8)?, be16(bytes, 0)?, payload, depth)?;
     Some(sent_by(found, source))
 }

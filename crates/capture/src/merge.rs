@@ -139,7 +139,7 @@ impl Merged {
 }
 
 impl OpenFile {
-    /// Whether there is a next frame. If not, the file's account is settled.
+    /// Whether there is a next frame. If not, adds the file's warnings to `notices`, and what it passed over to `unread`.
     fn read_next(&mut self, notices: &mut VecDeque<MergedItem>, unread: &mut Unread) -> bool {
         if self.next.is_some() {
             return true;

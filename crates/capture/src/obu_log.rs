@@ -2,15 +2,13 @@
 //! (usdot-jpo-ode/jpo-ode) reads them: records of a little-endian header and a message, with nothing before them.
 
 use crate::frame::{Body, Layers};
-use crate::record::{ByteOrder, Entry, Input, Stop, read_body};
+use crate::record::{ByteOrder, Entry, Input, LIKELY_SECONDS, Stop, read_body};
 use crate::stored;
 use std::io::{BufRead, Read};
 
 const ORDER: ByteOrder = ByteOrder { big_endian: false };
-/// Several times what a radio carries, and little enough to show that a header is out of step.
+/// Several times what a radio carries, and little enough to reject bytes that are read as a header but are none.
 const LONGEST_MESSAGE: u16 = 16_384;
-/// 2004 to 2100, in seconds since 1970.
-const LIKELY_SECONDS: std::ops::Range<u32> = 1_072_915_200..4_102_444_800;
 
 /// Where a kind of log has its fields. The time is 4 bytes of Unix seconds and 2 of milliseconds, and the
 /// header ends with the message's length.
@@ -77,7 +75,7 @@ impl Layout {
                 .is_some_and(|text| text.iter().all(u8::is_ascii_alphabetic)),
         };
         // A unit without a fix has no date either, but then it still signs or frames its messages as usual.
-        let has_date = LIKELY_SECONDS.contains(&ORDER.u32(header, self.time_at));
+        let has_date = LIKELY_SECONDS.contains(&i64::from(ORDER.u32(header, self.time_at)));
         let is_sure =
             has_date || (self.position_at.is_some() && crate::search::starts_signed(content));
         self.fits(header) && self.message_len(header) > 0 && is_content && is_sure

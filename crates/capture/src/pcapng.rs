@@ -65,7 +65,8 @@ impl Pcapng {
         let Some(header) = next_header::<8>(&mut self.input)? else {
             return Ok(None);
         };
-        let (kind, mut framing_len) = (self.order.u32(&header, 0), 12);
+        let kind = self.order.u32(&header, 0);
+        let mut framing_len = 12;
         if kind == SECTION_HEADER {
             let magic = self.word()?;
             self.order =

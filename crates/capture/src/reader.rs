@@ -8,7 +8,7 @@ use crate::link::{self, Depth};
 use crate::record::{Entry, Stop};
 use crate::unread::Unread;
 use postroad_files::FileError;
-use source::{Oddities, Source};
+use source::{RecordWarnings, Source};
 use std::collections::VecDeque;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -53,7 +53,7 @@ pub struct Capture {
     frames: u64,
     ended: bool,
     cut_off: bool,
-    oddities: Oddities,
+    record_warnings: RecordWarnings,
     /// V2X frames that are stamped before 2004.
     undated: u64,
     expects_clock_offset: bool,
@@ -86,7 +86,7 @@ impl Capture {
             frames: 0,
             ended: false,
             cut_off: false,
-            oddities: Oddities::default(),
+            record_warnings: RecordWarnings::default(),
             undated: 0,
             expects_clock_offset: false,
             unread: Unread::default(),
@@ -143,12 +143,12 @@ impl Capture {
                 self.frames
             ));
         }
-        if let Some(kind) = self.oddities.unknown_link_type {
+        if let Some(kind) = self.record_warnings.unknown_link_type {
             warn(format!(
                 "frames of link type {kind} cannot be read, and were passed over"
             ));
         }
-        let snapped = self.oddities.snapped;
+        let snapped = self.record_warnings.snapped;
         if snapped > 0 {
             warn(format!(
                 "frames of which only the start was captured: {snapped}; capture with a larger snap length"
@@ -251,7 +251,7 @@ impl Iterator for Capture {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.pending.is_empty() && !self.ended {
-            match self.source.next(&mut self.oddities) {
+            match self.source.next(&mut self.record_warnings) {
                 Ok(Some(entry)) => self.add_frames(entry),
                 Ok(None) => self.ended = true,
                 Err(stop) => {

@@ -3,6 +3,9 @@
 use crate::frame::Layers;
 use std::io::{self, BufRead, Read};
 
+/// 2004 to 2100, in seconds since 1970. A number in this range may be a timestamp.
+pub const LIKELY_SECONDS: std::ops::Range<i64> = 1_072_915_200..4_102_444_800;
+
 /// No frame or list is near this size; a length beyond it is damage, and must not be allocated.
 pub const SIZE_LIMIT: usize = 4 << 20;
 

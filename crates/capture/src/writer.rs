@@ -20,7 +20,8 @@ pub struct PcapngWriter<W: Write> {
 impl<W: Write> PcapngWriter<W> {
     pub fn new(output: W) -> io::Result<Self> {
         let mut writer = Self { output };
-        let (version_1_0, unknown_length) = (1, u32::MAX);
+        let version_1_0 = 1;
+        let unknown_length = u32::MAX;
         writer.block(
             SECTION_HEADER,
             &[
@@ -49,7 +50,8 @@ impl<W: Write> PcapngWriter<W> {
             .ok_or_else(|| {
                 io::Error::new(io::ErrorKind::InvalidInput, "frame too long for a capture")
             })?;
-        let (interface, unix_us) = (0, time.to_unix_micros());
+        let interface = 0;
+        let unix_us = time.to_unix_micros();
         let words = [interface, (unix_us >> 32) as u32, unix_us as u32, len, len];
         self.block(
             ENHANCED_PACKET,

@@ -24,7 +24,8 @@ pub fn paragraph(text: impl Display, indent: usize) -> Result<(), Error> {
     let Some((_, columns)) = console::Term::stdout().size_checked() else {
         return line(text);
     };
-    let (mut wrapped, mut column) = (String::new(), 0);
+    let mut wrapped = String::new();
+    let mut column = 0;
     for word in text.split_inclusive(' ') {
         let length = word.chars().count();
         if column > indent && column + length > WIDTH.min(columns.into()) {
@@ -77,6 +78,11 @@ pub fn json_line(value: &impl Serialize) -> Result<(), Error> {
 pub fn note(text: impl Display) {
     // With standard error gone there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{}", inert_lines(&text.to_string()));
+}
+
+/// A [`note`] that starts with `warning:`.
+pub fn warning(text: impl Display) {
+    note(format_args!("warning: {text}"));
 }
 
 /// Whether standard output is a terminal that wants colour.

@@ -92,13 +92,18 @@ fn the_command_reference_is_up_to_date() {
 #[test]
 fn every_released_flag_is_still_taken() {
     let commands = commands();
-    for line in include_str!("../tests/released/flags.txt").lines() {
+    let releases = [
+        include_str!("../tests/released/flags.txt"),
+        include_str!("../tests/released/flags_2.txt"),
+    ];
+    for line in releases.into_iter().flat_map(str::lines) {
         let (name, flags) = line.split_once(':').unwrap();
         let found = commands.iter().find(|(known, _)| known == name);
         let (_, command) = found.unwrap_or_else(|| panic!("{name} is gone"));
         for flag in flags.split_whitespace() {
             // A flag that takes a value ends in `=`.
-            let (long, takes_value) = (flag.trim_matches(['-', '=']), flag.ends_with('='));
+            let long = flag.trim_matches(['-', '=']);
+            let takes_value = flag.ends_with('=');
             let is_it = |argument: &Arg| {
                 let aliases = argument.get_all_aliases().unwrap_or_default();
                 (argument.get_long() == Some(long) || aliases.contains(&long))

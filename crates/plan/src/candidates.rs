@@ -91,7 +91,8 @@ pub(crate) fn all(device: Device) -> Result<Vec<Candidate>, Error> {
 
 impl Candidate {
     pub fn objections(&self, constraints: &Constraints) -> Vec<Objection> {
-        let (suite, mode) = (self.suite, self.suite.mode());
+        let suite = self.suite;
+        let mode = self.suite.mode();
         let is_approved = suite.algorithm() == Some(Algorithm::MlDsa44);
         let applying = [
             (

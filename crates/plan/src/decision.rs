@@ -7,6 +7,7 @@ use postroad_sim::scenario::by_name;
 use postroad_station::{Protection, Suite};
 use serde::Serialize;
 
+use crate::settings::LONGEST_LATENCY_BUDGET_MS;
 use crate::{Candidate, Constraints, Density};
 
 #[derive(Debug, Clone, Serialize)]
@@ -178,8 +179,9 @@ impl<'a> Case<'a> {
             let needed = (slowest / STEP_MS).ceil() * STEP_MS;
             let is_helped = it.verdict_up_to(self.densest) > Some(Verdict::Fits)
                 && it.processor_fault().is_none();
-            (is_only_late && is_helped && needed > self.constraints.latency_budget_ms)
-                .then_some(needed)
+            let is_longer = needed > self.constraints.latency_budget_ms;
+            let can_be_given = needed <= LONGEST_LATENCY_BUDGET_MS;
+            (is_only_late && is_helped && is_longer && can_be_given).then_some(needed)
         };
         let late = self
             .allowed(least)

@@ -15,6 +15,8 @@ const FORMAT: u32 = 1;
 /// A cut-over is a date in an attestation, and those end in 2140.
 const YEARS: RangeInclusive<f64> = 2004.0..=2090.0;
 const MOST_QUANTUM_YEARS: usize = 12;
+/// The simulator refuses a longer one.
+pub(crate) const LONGEST_LATENCY_BUDGET_MS: f64 = 2000.0;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -187,7 +189,7 @@ impl Settings {
         within(
             "constraints.latency_budget_ms",
             self.constraints.latency_budget_ms,
-            1.0..=10_000.0,
+            1.0..=LONGEST_LATENCY_BUDGET_MS,
         )?;
         within("fleet.start_year", start, YEARS)?;
         within(

@@ -77,8 +77,7 @@ impl Situation {
             control.check()?;
             (control.progress)("signing the captures anew", 0.0);
             let summary = frames.migrate(candidate.suite, radio, settings)?;
-            candidate.capture_airtime_ratio =
-                Some(summary.after.airtime_s / summary.before.airtime_s);
+            candidate.capture_airtime_ratio = Some(summary.airtime_ratio());
         }
         Ok(situation)
     }
@@ -201,7 +200,8 @@ impl<'a> Frames<'a> {
             .into());
         }
         (control.progress)("reading the captures", 0.0);
-        let (mut frames, mut bytes) = (Vec::new(), 0);
+        let mut frames = Vec::new();
+        let mut bytes = 0;
         for item in Merged::new(captures) {
             control.check()?;
             match item {
@@ -250,15 +250,15 @@ impl<'a> Frames<'a> {
             mtu: None,
             sender,
         };
-        let blame = |file: usize| move |error| FileError::new(&self.captures[file], error);
+        let in_file = |file: usize| move |error| FileError::new(&self.captures[file], error);
         let mut migration =
-            Migration::new(settings, io::sink(), postroad_host::now()).map_err(blame(0))?;
+            Migration::new(settings, io::sink(), postroad_host::now()).map_err(in_file(0))?;
         if let Some(radio) = radio {
             migration = migration.on_radio(radio);
         }
         for (file, frame) in &self.frames {
-            migration.add(frame).map_err(blame(*file))?;
+            migration.add(frame).map_err(in_file(*file))?;
         }
-        Ok(migration.finish().map_err(blame(0))?.summary)
+        Ok(migration.finish().map_err(in_file(0))?.summary)
     }
 }

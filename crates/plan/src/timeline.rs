@@ -88,6 +88,7 @@ impl Year {
         let oldest = year
             .saturating_sub(fleet.vehicle_lifetime_years)
             .max(fleet.first_sales_year);
+        // Not `sum`, which gives -0.0 for an empty range.
         let vehicles = (oldest..year).map(sales).fold(0.0, |sum, more| sum + more);
         let earlier = (oldest..year.min(fleet.start_year))
             .map(sales)

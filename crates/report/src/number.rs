@@ -47,7 +47,8 @@ pub fn short(value: f64) -> String {
 
 /// A ratio as a percentage. Only all is shown as 100%, and only none as 0%.
 pub fn percent(ratio: f64, decimals: usize) -> String {
-    let (value, least) = (ratio * 100.0, 0.1f64.powi(decimals as i32));
+    let value = ratio * 100.0;
+    let least = 0.1f64.powi(decimals as i32);
     match value {
         _ if !value.is_finite() => MISSING.to_owned(),
         _ if value > 0.0 && value <= least / 2.0 => format!("<{}%", fixed(least, decimals)),

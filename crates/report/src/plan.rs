@@ -6,9 +6,10 @@ mod candidates;
 mod timeline;
 
 use postroad_files::{FileError, OutputSet};
-use postroad_plan::{Basis, Plan};
+use postroad_plan::{Basis, Candidate, Plan};
 use postroad_sim::results::Verdict;
 use postroad_sim::scenario_file;
+use postroad_station::Suite;
 
 use crate::number::{counted, short};
 use crate::{Element, Page};
@@ -59,10 +60,7 @@ fn page(plan: &Plan) -> String {
 
 fn write_answer(page: &mut Page, plan: &Plan) {
     let answer = Answer::of(plan);
-    let chosen = plan
-        .results
-        .iter()
-        .find(|it| Some(it.suite) == plan.recommendation.suite);
+    let chosen = candidate(plan, plan.recommendation.suite);
     let tone = match (plan.recommendation.basis, chosen.and_then(|it| it.verdict)) {
         (Basis::NothingFits, _) => "bad",
         (Basis::Stopgap, _) | (_, Some(Verdict::Strained)) => "fair",
@@ -82,6 +80,10 @@ fn write_answer(page: &mut Page, plan: &Plan) {
     for note in &answer.notes {
         page.note(note);
     }
+}
+
+fn candidate(plan: &Plan, suite: Option<Suite>) -> Option<&Candidate> {
+    plan.results.iter().find(|it| Some(it.suite) == suite)
 }
 
 /// What was planned for, in one line.

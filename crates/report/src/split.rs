@@ -22,7 +22,8 @@ pub struct Contact {
 impl Contact {
     /// From a simulation on a built-in layout.
     pub fn of(results: &postroad_sim::Results) -> Option<Self> {
-        let (scenario, contacts) = (&results.scenario, &results.results.first()?.contacts);
+        let scenario = &results.scenario;
+        let contacts = &results.results.first()?.contacts;
         Some(Self {
             scenario: scenario.road.layout.name(),
             range_m: scenario.measure.delivery_range_m,

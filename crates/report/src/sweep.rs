@@ -86,7 +86,8 @@ pub fn add_files(sweep: &Collected, files: &mut OutputSet) -> Result<String, Fil
 
 /// The main figures, as means over seeds, and the worst verdict of any seed.
 pub fn summary_table(sweep: &Collected) -> Table {
-    let (axes, figures) = (axes_but_seed(sweep), figures(sweep));
+    let axes = axes_but_seed(sweep);
+    let figures = figures(sweep);
     let mut table = Table::new(
         axes.iter()
             .copied()

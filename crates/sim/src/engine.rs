@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use self::sending::Underway;
 use crate::error::Error;
-use crate::fleet::{Effort, Finding, Fleet, Happening, Packet};
+use crate::fleet::{Effort, Finding, Fleet, FleetEvent, Packet};
 use crate::ledger::{Ledger, Tally};
 use crate::mobility::Mobility;
 use crate::radio::{self, Congestion, Frame, Medium, Reception, Repetition, Report, Technology};
@@ -23,7 +23,7 @@ const RECEPTION_BYTES: usize = 2 << 10;
 /// Congestion control is judged by so much of the counted time.
 const WATCHED_TIME: Nanos = 2 * SECOND;
 /// A run that may be repeated is also judged after this, which is enough to see senders held back.
-const FIRST_LOOK: Nanos = SECOND;
+const EARLY_SETTLING_CHECK: Nanos = SECOND;
 
 /// What one run is made of.
 pub(crate) struct Setup<'a> {
@@ -112,7 +112,7 @@ pub(crate) fn run(
     agenda.add(0, Event::Tick);
     agenda.add(watched.end, Event::JudgeSettling);
     if setup.stops_unless_settled && start == 0 {
-        agenda.add(FIRST_LOOK.min(end), Event::JudgeSettling);
+        agenda.add(EARLY_SETTLING_CHECK.min(end), Event::JudgeSettling);
     }
     for vehicle in 0..world.vehicles() {
         for (stream, time) in generator.first_turns(vehicle, world.earliest(vehicle)) {
@@ -170,9 +170,11 @@ pub(crate) fn measured_period(scenario: &Scenario, mobility: &dyn Mobility) -> (
 
 impl Engine<'_> {
     fn run_to_the_end(&mut self) -> Result<(), Error> {
-        let (mut reports, mut happenings) = (Vec::new(), Vec::new());
+        let mut reports = Vec::new();
+        let mut events = Vec::new();
         loop {
-            let (radio, vehicles) = (self.medium.next_time(), self.fleet.next_time());
+            let radio = self.medium.next_time();
+            let vehicles = self.fleet.next_time();
             let Some(now) = [radio, vehicles, self.agenda.next_time()]
                 .into_iter()
                 .flatten()
@@ -201,9 +203,9 @@ impl Engine<'_> {
                     }
                 }
             }
-            std::mem::swap(&mut happenings, self.fleet.happenings());
-            for happening in happenings.drain(..) {
-                self.take_happening(happening, now)?;
+            std::mem::swap(&mut events, self.fleet.events());
+            for event in events.drain(..) {
+                self.take_fleet_event(event, now)?;
             }
         }
     }
@@ -252,21 +254,21 @@ impl Engine<'_> {
                 return Ok(());
             }
         }
-        let (content, (next, time)) = self.generator.take_turn((vehicle, stream), now, state);
+        let (content, (next, time)) = self.generator.take_turn(vehicle, stream, now, state);
         if time < self.last_turn {
             let stream = next;
             self.agenda.add(time, Event::Turn { vehicle, stream });
         }
         match content {
-            Some(content) if state.is_some() => self.send(vehicle, (stream, content), now),
+            Some(content) if state.is_some() => self.send(vehicle, stream, content, now),
             _ => Ok(()),
         }
     }
 
-    fn take_happening(&mut self, happening: Happening, now: Nanos) -> Result<(), Error> {
-        match happening {
-            Happening::Signed { message } => self.hand_to_radio(message, now),
-            Happening::Unscheduled {
+    fn take_fleet_event(&mut self, event: FleetEvent, now: Nanos) -> Result<(), Error> {
+        match event {
+            FleetEvent::Signed { message } => self.hand_to_radio(message, now),
+            FleetEvent::Unscheduled {
                 sender,
                 psid,
                 outbound,
@@ -291,7 +293,8 @@ impl Engine<'_> {
                 receptions,
             } => {
                 let is_repeat = repetition == Repetition::Second;
-                (self.ledger).send_frame(frame, started..now, airtime, is_repeat);
+                self.ledger
+                    .send_frame(frame, started..now, airtime, is_repeat);
                 if !is_repeat {
                     let packet = self.underway[&frame.message].packet(frame);
                     self.observer.capture(now, packet)?;

@@ -45,11 +45,12 @@ pub(crate) trait Fleet {
         now: Nanos,
     ) -> Result<Option<Cause>, Error>;
 
-    /// Makes a message. It goes to the radio once [`Happening::Signed`] says so.
+    /// Makes a message. It goes to the radio once [`FleetEvent::Signed`] says so.
     fn compose(
         &mut self,
         vehicle: usize,
-        message: (u64, Content),
+        message: u64,
+        content: Content,
         now: Nanos,
         world: &World,
     ) -> Result<Outbound, Error>;
@@ -71,8 +72,8 @@ pub(crate) trait Fleet {
     /// Does the one thing that is due at [`Fleet::next_time`].
     fn step(&mut self);
 
-    /// What has happened since it was last emptied.
-    fn happenings(&mut self) -> &mut Vec<Happening>;
+    /// The events that the engine has not taken yet.
+    fn events(&mut self) -> &mut Vec<FleetEvent>;
 
     fn effort(&self) -> Effort;
 }
@@ -117,7 +118,8 @@ pub(crate) enum Author {
     Replayer,
 }
 
-pub(crate) enum Happening {
+/// What the fleet asks the engine to put on the air.
+pub(crate) enum FleetEvent {
     Signed {
         message: u64,
     },

@@ -13,10 +13,10 @@ use self::time::Effort;
 use crate::error::Error;
 use crate::mobility::Source;
 use crate::scenario::{Protection, Radio, Scenario, Switch};
-use crate::study::introductions;
+use crate::study::least_warm_up;
 
-/// A footprint may be too low, so a run gets this much more room before another is started beside it.
-const ELBOW_ROOM: f64 = 2.0;
+/// A footprint may be too low, so it is multiplied by this when deciding how many runs may go side by side.
+const SAFETY_FACTOR: f64 = 2.0;
 /// The usual warm-up of a run with reservations, or with so many messages that ETSI's control holds senders back.
 const SETTLING_S: f64 = 2.0;
 const CROWDED_MESSAGES_PER_S: f64 = 1200.0;
@@ -58,7 +58,7 @@ impl Forecast {
             let mut crowd = crowd;
             crowd.seconds += match (scenario.warm_up, &scenario.trace) {
                 (None, None) if takes_time_to_settle(scenario, &crowd) => SETTLING_S,
-                (None, None) => crate::time::seconds(introductions(scenario, best)).ceil(),
+                (None, None) => crate::time::seconds(least_warm_up(scenario, best)).ceil(),
                 _ => 0.0,
             };
             Load {
@@ -92,7 +92,7 @@ impl Forecast {
         memory: &Allowance,
     ) -> Result<usize, Error> {
         self.admit(memory)?;
-        let [shared, each] = [self.footprint.shared(), self.footprint.run].map(roomy);
+        let [shared, each] = [self.footprint.shared(), self.footprint.run].map(with_margin);
         Ok(memory.threads(wanted.unwrap_or_else(cores), shared, each))
     }
 
@@ -106,7 +106,7 @@ impl Forecast {
         Ok(memory.threads(
             wanted.unwrap_or_else(cores),
             0,
-            roomy(self.footprint.total()),
+            with_margin(self.footprint.total()),
         ))
     }
 
@@ -124,8 +124,8 @@ fn takes_time_to_settle(scenario: &Scenario, crowd: &Crowd) -> bool {
     (scenario.radio.is_sidelink() && !scenario.channel.ideal) || (is_controlled && is_crowded)
 }
 
-fn roomy(bytes: f64) -> u64 {
-    (bytes * ELBOW_ROOM) as u64
+fn with_margin(bytes: f64) -> u64 {
+    (bytes * SAFETY_FACTOR) as u64
 }
 
 fn cores() -> usize {

@@ -56,7 +56,10 @@ impl Ledger {
     pub(crate) fn new(setup: &Setup<'_>, roles: Vec<Role>, period: Range<Nanos>) -> Self {
         let measure = setup.scenario.measure.clone();
         let length_m = setup.scenario.road.length_m;
-        let zone = measure.zone.filter(|_| setup.scenario.trace.is_none());
+        let zone = match setup.scenario.trace {
+            Some(_) => None,
+            None => measure.zone,
+        };
         let vehicles = roles.len() - setup.mobility.roadside_units();
         Self {
             vehicles,
@@ -71,7 +74,9 @@ impl Ledger {
             last_measured: (0, vec![0; roles.len()]),
             last_made: vec![0; roles.len()],
             encounters: Encounters::new(&measure, roles.len()),
-            recorder: (setup.records_playback).then(|| Recorder::new(setup, &roles, &period)),
+            recorder: setup
+                .records_playback
+                .then(|| Recorder::new(setup, &roles, &period)),
             tally: Tally::new(&measure, &roles[..vehicles], &period),
             measure,
             roles,
@@ -84,12 +89,14 @@ impl Ledger {
         &mut self,
         sender: usize,
         ticket: Option<u32>,
-        (stream, psid): (Stream, Psid),
+        stream: Stream,
+        psid: Psid,
         now: Nanos,
         world: &World,
     ) -> u64 {
-        // What follows the counted time only brings keys for it, and makes no acquaintances.
-        let ticket = ticket.filter(|_| now < self.period.end);
+        // Messages after the counted time are sent only to release earlier messages' delayed keys, so their tickets
+        // are not followed.
+        let ticket = if now < self.period.end { ticket } else { None };
         let origin = world.position(sender).unwrap_or_default();
         let mut record = Record::new(sender, ticket, psid, now);
         record.is_main = stream == Stream::Main;
@@ -139,7 +146,8 @@ impl Ledger {
     pub(crate) fn compose(&mut self, message: u64, outbound: &Outbound) {
         if let Some(record) = self.record(message) {
             record.describe(outbound);
-            let (sender, made_at) = (record.sender, record.made_at);
+            let sender = record.sender;
+            let made_at = record.made_at;
             self.last_made[sender] = made_at;
         }
     }
@@ -185,15 +193,19 @@ impl Ledger {
         now: Nanos,
         world: &World,
     ) {
-        let (role, is_raw) = (self.roles[receiver], self.best.is_none());
-        let Some(record) = self.record(frame.message).filter(|_| role != Role::Forger) else {
+        let role = self.roles[receiver];
+        let is_raw = self.best.is_none();
+        if role == Role::Forger {
+            return;
+        }
+        let Some(record) = self.record(frame.message) else {
             return;
         };
         let may_join = outcome.is_ok() && world.is_present_since(receiver, record.made_at);
         let is_whole = record.receive(frame, receiver, outcome, may_join);
-        if let Some(ticket) = record
-            .ticket
-            .filter(|_| outcome.is_ok() && role == Role::Upgraded)
+        if outcome.is_ok()
+            && role == Role::Upgraded
+            && let Some(ticket) = record.ticket
         {
             self.encounters.hear(ticket, receiver, now);
         }
@@ -262,7 +274,7 @@ impl Ledger {
         }
     }
 
-    /// Closes the messages about which no more news can come, so that memory does not grow with time.
+    /// Closes the messages whose deliveries can no longer change, so that memory does not grow with time.
     pub(crate) fn close_settled(&mut self, now: Nanos) {
         for index in 0..self.records.len() {
             let best = self.best.unwrap_or(Protection::Classical);

@@ -137,8 +137,14 @@ pub(crate) fn open<'a>(
 pub(crate) fn audience(scenario: &Scenario, world: &World, vehicle: usize) -> [Vec<usize>; 2] {
     let channel = &scenario.channel;
     let weakest_dbm = match scenario.radio.is_sidelink() {
-        true => (scenario.sidelink.sensing_threshold_dbm).max(channel.noise_dbm),
-        false => (scenario.wifi.lock_dbm).max(channel.noise_dbm + scenario.wifi.lock_sinr_db),
+        true => scenario
+            .sidelink
+            .sensing_threshold_dbm
+            .max(channel.noise_dbm),
+        false => scenario
+            .wifi
+            .lock_dbm
+            .max(channel.noise_dbm + scenario.wifi.lock_sinr_db),
     };
     let propagation = propagation::Propagation::new(scenario, scenario.seed);
     [

@@ -38,7 +38,7 @@ const BEFORE_SEARCH: f64 = 0.1;
 /// The seconds by which a run that has not settled is begun earlier, at each further attempt.
 const LEAD_INS_S: [u64; 4] = [2, 6, 15, 40];
 /// Two rounds of tickets and attestations.
-const INTRODUCTIONS: Nanos = 2 * SECOND;
+const TICKET_EXCHANGE_TIME: Nanos = 2 * SECOND;
 /// A message's delayed key comes with later ones. If all fell silent at the end of the counted time, each
 /// vehicle's last message would seem to wait a whole second.
 const KEY_FOLLOW_UP: Nanos = SECOND / 2;
@@ -123,12 +123,12 @@ fn costs(scenario: &Scenario) -> Result<Vec<(Suite, Costs)>, Error> {
 /// The least warm-up of a run that finds its own. On a real road, neighbours learn each other's tickets
 /// while still far apart. At the start of a run all are strangers, which would count against a suite
 /// whose evidence takes time to arrive.
-pub(crate) fn introductions(scenario: &Scenario, best: Option<Protection>) -> Nanos {
+pub(crate) fn least_warm_up(scenario: &Scenario, best: Option<Protection>) -> Nanos {
     let is_quick = best <= Some(Protection::Classical) && scenario.traffic == Traffic::Periodic;
     // The bench is there to show first contact.
     match is_quick || scenario.road.layout == Layout::Bench {
         true => 0,
-        false => INTRODUCTIONS.min(time::from_seconds(scenario.duration)),
+        false => TICKET_EXCHANGE_TIME.min(time::from_seconds(scenario.duration)),
     }
 }
 
@@ -168,17 +168,16 @@ impl<'a> Study<'a> {
             return Err(SettingError::new("road.trace_start_s", problem).into());
         }
         if end <= start {
-            let (end_s, start_s) = (time::seconds(end), time::seconds(start));
+            let end_s = time::seconds(end);
+            let start_s = time::seconds(start);
             let problem = format!(
                 "ends at {end_s} s and measuring starts at {start_s} s: use a longer one, or less warm_up"
             );
             return Err(SettingError::new("trace", problem).into());
         }
 
-        let (memory, forecast) = (
-            Allowance::of_this_process(),
-            Forecast::new(scenario, &source),
-        );
+        let memory = Allowance::of_this_process();
+        let forecast = Forecast::new(scenario, &source);
         let threads = forecast.threads(scenario.threads, &memory)?;
         if let Some(tell) = control.forecast {
             tell(forecast.seconds(threads));
@@ -222,33 +221,35 @@ impl<'a> Study<'a> {
     /// counting begins, which is always the same moment on the road.
     fn run(&self, job: &Job, run: usize, observer: &mut dyn Observer) -> Result<Tally, Error> {
         if !job.may_lead_in || job.scenario.trace.is_some() {
-            return self.attempt(job, run, (0, false), observer);
+            return self.attempt(job, run, 0, false, observer);
         }
         let [earlier @ .., longest] = LEAD_INS_S.map(|seconds| seconds * SECOND);
         let reserving = engine::reservation_time(&job.scenario, &*self.technology);
         let asked = time::from_seconds(job.scenario.warm_up_s());
-        let needed = reserving.max(introductions(&job.scenario, self.loads[job.load].best()));
+        let needed = reserving.max(least_warm_up(&job.scenario, self.loads[job.load].best()));
         let least = needed.saturating_sub(asked).next_multiple_of(SECOND);
         let later = earlier.into_iter().filter(|&lead_in| lead_in > least);
         for lead_in in [least].into_iter().chain(later) {
             if lead_in < longest {
-                let tally = self.attempt(job, run, (lead_in, true), observer)?;
+                let tally = self.attempt(job, run, lead_in, true, observer)?;
                 if tally.is_settled {
                     return Ok(tally);
                 }
             }
         }
-        self.attempt(job, run, (longest, false), observer)
+        self.attempt(job, run, longest, false, observer)
     }
 
     fn attempt(
         &self,
         job: &Job,
         run: usize,
-        (lead_in, stops_unless_settled): (Nanos, bool),
+        lead_in: Nanos,
+        stops_unless_settled: bool,
         observer: &mut dyn Observer,
     ) -> Result<Tally, Error> {
-        let (load, lead_in_s) = (job.load, time::seconds(lead_in));
+        let load = job.load;
+        let lead_in_s = time::seconds(lead_in);
         let seed = job.scenario.seed.wrapping_add(run as u64);
         let mobility = self.source.with_lead_in(&job.scenario, seed, lead_in_s);
         // What the scenario times from its start keeps its place on the road.

@@ -116,7 +116,8 @@ pub fn plain(value: &serde_json::Value) -> String {
 
 /// The table of a plan all of whose runs are in the store. It does not depend on who ran them, or when.
 pub fn collect(plan: &Plan, store: &Store) -> Result<Collected, SweepError> {
-    let (mut rows, mut notes) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut notes = Vec::new();
     for cell in &plan.cells {
         let Some(finished) = store.load(&cell.key)? else {
             continue;

@@ -107,7 +107,9 @@ impl Demands {
             (Psid::DENM, reporting * messages.denm_rate_hz),
             (CPM, messages.perception_share * messages.perception_rate_hz),
         ];
-        (demands.rates_hz).extend(extras.into_iter().filter(|&(_, rate_hz)| rate_hz > 0.0));
+        demands
+            .rates_hz
+            .extend(extras.into_iter().filter(|&(_, rate_hz)| rate_hz > 0.0));
         demands
     }
 
@@ -188,7 +190,8 @@ impl<'a> Generator<'a> {
     /// What a station sends at its turn, and its next turn. `state` is `None` off the road.
     pub(crate) fn take_turn(
         &mut self,
-        (station, stream): (usize, Stream),
+        station: usize,
+        stream: Stream,
         now: Nanos,
         state: Option<VehicleState>,
     ) -> (Option<Content>, (Stream, Nanos)) {

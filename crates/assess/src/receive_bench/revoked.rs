@@ -42,7 +42,9 @@ pub(super) fn add_list(
     now: Time64,
 ) -> Result<Revocation, Error> {
     let revoked = Vec::from_iter((0..vehicles).map(|_| VehicleSeeds::random(PERIOD)));
-    let list = (pki.authorisation).linkage_crl(&revoked, PERIOD, 0, Edition::new(now, 1))?;
+    let list = pki
+        .authorisation
+        .linkage_crl(&revoked, PERIOD, 0, Edition::new(now, 1))?;
     let first = ticket(pki)?;
     let (findings, time) =
         Clock::best().time(|| trust.add_all([&list[..], first.certificate.as_bytes()]));

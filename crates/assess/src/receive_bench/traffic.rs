@@ -66,11 +66,10 @@ impl Traffic {
         let mut memory = Allowance::of_this_process();
         for number in 0..plan.messages_per_suite() {
             step(1)?;
-            let (station, now) = (
-                number % count,
-                Time64(start.0 + number * INTERVAL_US / count),
-            );
-            let (sender, payload) = (&mut senders[station as usize], cam(station as u32, now));
+            let station = number % count;
+            let now = Time64(start.0 + number * INTERVAL_US / count);
+            let sender = &mut senders[station as usize];
+            let payload = cam(station as u32, now);
             declare_clock(sender, now);
             let sent = sender.send(&Outgoing::new(Psid::CAM, &payload), now)?;
             let mut sent = Vec::from_iter(sent.frames.into_iter().map(|frame| (now, frame)));
@@ -100,10 +99,12 @@ impl Traffic {
 
     /// About the least that a message's frames take in memory.
     pub(super) fn bytes_per_message(suite: Suite) -> u64 {
-        let signature = suite
-            .algorithm()
-            .filter(|_| matches!(suite.mode(), Mode::Hybrid | Mode::Pure))
-            .map_or(0, |algorithm| catalogue_entry(algorithm).signature_len());
+        let signature = match (suite.mode(), suite.algorithm()) {
+            (Mode::Hybrid | Mode::Pure, Some(algorithm)) => {
+                catalogue_entry(algorithm).signature_len()
+            }
+            _ => 0,
+        };
         (3 * BODY_BYTES + signature) as u64
     }
 }

@@ -96,7 +96,7 @@ pub(crate) fn round_bytes(suite: Suite) -> Result<Round, Error> {
         commitment,
         ..Claims::new(ANY_ID)
     };
-    let word = if suite.is_batched() {
+    let ticket = if suite.is_batched() {
         let path = BatchPath {
             claims,
             batch: 0,
@@ -110,7 +110,7 @@ pub(crate) fn round_bytes(suite: Suite) -> Result<Round, Error> {
             .len()
     };
     Ok(Round {
-        ticket: word,
+        ticket,
         segment_path: commitment.map_or(0, |it| SegmentPath::encoded_len(it.depth)),
     })
 }

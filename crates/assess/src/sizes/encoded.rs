@@ -39,7 +39,8 @@ pub(super) fn measure(requirements: &Requirements) -> Result<(Baseline, Vec<Cand
 fn baseline(requirements: &Requirements) -> Result<Baseline, Error> {
     let classical_and_bare = |holder| {
         let certificate = blank::certificate(holder, Wire::EcdsaP256, None)?;
-        let (len, parts) = (certificate.as_bytes().len(), certificate.sizes());
+        let len = certificate.as_bytes().len();
+        let parts = certificate.sizes();
         Ok::<_, Error>((len, len - parts.key - parts.signature))
     };
     let (at_classical, at_bare) = classical_and_bare(Holder::Ticket)?;

@@ -80,7 +80,8 @@ pub(super) fn all(rows: &[Row]) -> Vec<BreakEven> {
 
 /// From the costs of a first and of a later message.
 fn contact_s(falcon: (f64, f64), ml_dsa: (f64, f64)) -> Option<f64> {
-    let (debt, saving) = (falcon.0 - ml_dsa.0, ml_dsa.1 - falcon.1);
+    let debt = falcon.0 - ml_dsa.0;
+    let saving = ml_dsa.1 - falcon.1;
     (saving > 0.0).then(|| debt.max(0.0) / saving / MESSAGES_PER_S)
 }
 

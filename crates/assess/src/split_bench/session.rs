@@ -39,7 +39,9 @@ impl Fleet {
         )?;
         let mut trust = TrustStore::new();
         trust.add_all(pki.trust_files().iter().map(|(_, bytes)| &bytes[..]));
-        let (clock, mut tickets, mut key_generation) = (Clock::best(), Vec::new(), Duration::ZERO);
+        let clock = Clock::best();
+        let mut tickets = Vec::new();
+        let mut key_generation = Duration::ZERO;
         for _ in 0..senders {
             if cancel.load(Ordering::Relaxed) {
                 return Err(Error::Cancelled);
@@ -102,7 +104,9 @@ impl Fleet {
 
     fn senders(&self, plan: &Plan, frame_limit: usize) -> Result<Vec<Sender>, SendError> {
         let mut config = SenderConfig::default();
-        (config.mtu, config.split, config.repeat_message) = (frame_limit, plan.split, true);
+        config.mtu = frame_limit;
+        config.split = plan.split;
+        config.repeat_message = true;
         // In the paper's steady state the receiver knows the key.
         config.certificate_interval = Duration::MAX;
         self.tickets
@@ -177,7 +181,8 @@ fn sign_on_threads(
     threads: usize,
     cancel: &AtomicBool,
 ) -> Result<Duration, Error> {
-    let (started, share) = (Instant::now(), senders.len().div_ceil(threads));
+    let started = Instant::now();
+    let share = senders.len().div_ceil(threads);
     std::thread::scope(|scope| {
         let sign = |senders: &mut [Sender]| {
             let mut rounds = (0..rounds).take_while(|_| !cancel.load(Ordering::Relaxed));

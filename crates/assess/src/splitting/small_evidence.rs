@@ -74,8 +74,10 @@ impl Channel<'_> {
             objects.attestation += PIECE_OVERHEAD + path;
             return self.load(objects);
         }
-        let rounds_per_s =
-            (self.traffic.tickets_per_s).min(self.traffic.messages_per_s / pieces as f64);
+        let rounds_per_s = self
+            .traffic
+            .tickets_per_s
+            .min(self.traffic.messages_per_s / pieces as f64);
         let frame = self.continued(Frames::default(), path);
         load.frames_per_s += rounds_per_s;
         load.bytes_per_s += rounds_per_s * frame.bytes as f64;

@@ -13,7 +13,8 @@ fn plan(names: &[&str]) -> Plan {
 
 #[test]
 fn a_profile_has_each_operation_and_the_libraries() {
-    let (plan, steps) = (plan(&["falcon-512", "ml-kem-768"]), AtomicUsize::new(0));
+    let plan = plan(&["falcon-512", "ml-kem-768"]);
+    let steps = AtomicUsize::new(0);
     let device = bench::run(&plan, &AtomicBool::new(false), &|_, _| {
         steps.fetch_add(1, Ordering::Relaxed);
     });

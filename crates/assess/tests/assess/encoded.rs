@@ -114,14 +114,12 @@ fn an_estimate_has_its_relatives_overheads() {
     let assessment = assessed("rpi4", Basis::Encoded);
     let overheads = |name| {
         let candidate = &finding(&assessment, name).candidate;
-        let (sizes, output) = (
-            &candidate.sizes,
-            candidate
-                .sizes
-                .signature
-                .or(candidate.sizes.ciphertext)
-                .unwrap(),
-        );
+        let sizes = &candidate.sizes;
+        let output = candidate
+            .sizes
+            .signature
+            .or(candidate.sizes.ciphertext)
+            .unwrap();
         let ticket = sizes.at_hybrid.or(sizes.at_with_key).unwrap() - sizes.signature.unwrap_or(0);
         (
             candidate.is_estimated,

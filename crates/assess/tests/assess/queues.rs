@@ -70,7 +70,8 @@ fn a_known_variance_and_more_cores_serve_more_neighbours() {
             .map(|it| (it.model, it.neighbours))
             .collect::<Vec<_>>()
     };
-    let (exponential, steady) = (neighbours(""), neighbours(r#", "variance_us2": 100"#));
+    let exponential = neighbours("");
+    let steady = neighbours(r#", "variance_us2": 100"#);
     // M/M/1 meets a deadline d at 99% up to 1000 - ln(100) / d = 539 messages a second.
     assert_eq!(exponential[0], ("M/M/1".to_owned(), 53));
     assert_eq!(

@@ -39,7 +39,8 @@ pub fn describe(name: &'static str, certificate: &Certificate) -> Node {
 }
 
 fn to_be_signed(certificate: &Certificate) -> Node {
-    let (tbs, sizes) = (certificate.tbs(), certificate.sizes());
+    let tbs = certificate.tbs();
+    let sizes = certificate.sizes();
     let validity = Node::new(
         "validity",
         format_args!("{} to {}", tbs.validity.start, tbs.validity.end()),

@@ -121,10 +121,8 @@ fn linkage_crl(crl: &LinkageCrl, facts: &mut Facts) -> Node {
 }
 
 fn trust_list(list: &TrustList, facts: &mut Facts) -> Node {
-    let (counts, certificates) = (
-        facts.entries.get_or_insert_default(),
-        facts.certificates.get_or_insert_default(),
-    );
+    let counts = facts.entries.get_or_insert_default();
+    let certificates = facts.certificates.get_or_insert_default();
     for entry in list.entries() {
         *counts.entry(entry.name()).or_default() += 1;
         certificates.extend(

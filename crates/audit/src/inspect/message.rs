@@ -198,7 +198,8 @@ pub fn signer(signer: &Signer<'_>, facts: &mut Facts) -> Result<Node> {
         (None, _) => form.into(),
         _ => String::new(),
     };
-    (facts.signer_form, facts.signer) = (Some(form), id);
+    facts.signer_form = Some(form);
+    facts.signer = id;
     Ok(Node::new("signer", value).children(
         certificates
             .iter()

@@ -75,12 +75,10 @@ impl Trailers {
             }
             Entry::Piece(piece) => {
                 let Piece { object, index, .. } = piece;
-                let (kind, subject, len, split) = (
-                    object.kind.name(),
-                    hex::encode(object.subject),
-                    object.len,
-                    object.split,
-                );
+                let kind = object.kind.name();
+                let subject = hex::encode(object.subject);
+                let len = object.len;
+                let split = object.split;
                 let node = Node::new(
                     "piece",
                     format_args!("index {index} of {kind} {subject} ({len} bytes, {split})"),
@@ -95,7 +93,8 @@ impl Trailers {
     }
 
     fn object(&mut self, piece: &Piece<'_>, bytes: Vec<u8>, in_rebuilt_message: bool) -> Vec<Node> {
-        let (kind, subject) = (piece.object.kind, piece.object.subject);
+        let kind = piece.object.kind;
+        let subject = piece.object.subject;
         let opaque = vec![Node::new(kind.name(), excerpt(&bytes)).sized(bytes.len())];
         let decoded = |node: Result<Node, postroad_wire::DecodeError>| match node {
             Ok(node) => vec![node.sized(bytes.len())],

@@ -105,7 +105,7 @@ impl Request {
         let first = &self.captures[0];
         let finish = |run: Run| {
             let migrated = run.migration.finish();
-            let mut migrated = migrated.map_err(|error| blame(error, first, &run.written))?;
+            let mut migrated = migrated.map_err(|error| file_error(error, first, &run.written))?;
             if migrated.summary.after.messages == 0 {
                 let problem = "there is no V2X message with a readable payload to migrate; postroad inspect shows what there is";
                 return Err(FileError::new(first, problem).into());
@@ -124,7 +124,7 @@ impl Request {
             sender: self.sender.clone(),
         };
         let mut migration = Migration::new(settings, output, self.now)
-            .map_err(|error| blame(error, &self.captures[0], &written))?;
+            .map_err(|error| file_error(error, &self.captures[0], &written))?;
         if let Some(radio) = self.radio {
             migration = migration.on_radio(radio);
         }
@@ -154,7 +154,7 @@ impl Request {
                     progress(Progress::Frame(frame.number));
                     for run in runs.iter_mut() {
                         let added = run.migration.add(&frame);
-                        added.map_err(|error| blame(error, &file, &run.written))?;
+                        added.map_err(|error| file_error(error, &file, &run.written))?;
                     }
                 }
                 Ok(MergedItem::Warning(warning)) => progress(Progress::Warning(warning)),
@@ -175,7 +175,8 @@ struct Run {
     written: PathBuf,
 }
 
-fn blame(error: Error, read: &Path, written: &Path) -> FileError {
+/// Names the output if writing failed, and otherwise the input.
+fn file_error(error: Error, read: &Path, written: &Path) -> FileError {
     match error {
         Error::Write(error) => FileError::writing(written, &error),
         error => FileError::new(read, error),

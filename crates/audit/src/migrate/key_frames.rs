@@ -22,8 +22,14 @@ impl<W: Write> Migration<W> {
             };
             pseudonym.set_clock(time);
             while let Some(frame) = pseudonym.sender.poll_key() {
-                let sink = (&mut self.output, &mut self.summary, &self.link);
-                write_key(&frame, pseudonym, time, sink)?;
+                write_key(
+                    &frame,
+                    pseudonym,
+                    time,
+                    &self.link,
+                    &mut self.output,
+                    &mut self.summary,
+                )?;
             }
             let next = pseudonym.sender.next_deadline().filter(|next| *next > time);
             self.key_deadlines.extend(next.map(|at| (at, source)));
@@ -39,8 +45,14 @@ impl<W: Write> Migration<W> {
             };
             pseudonym.set_clock(time);
             while let Some(frame) = pseudonym.sender.flush_key() {
-                let sink = (&mut self.output, &mut self.summary, &self.link);
-                write_key(&frame, &pseudonym, time, sink)?;
+                write_key(
+                    &frame,
+                    &pseudonym,
+                    time,
+                    &self.link,
+                    &mut self.output,
+                    &mut self.summary,
+                )?;
             }
         }
         Ok(())
@@ -51,7 +63,9 @@ fn write_key<W: Write>(
     frame: &[u8],
     pseudonym: &Pseudonym,
     time: Time64,
-    (output, summary, link): (&mut PcapngWriter<W>, &mut Summary, &Link),
+    link: &Link,
+    output: &mut PcapngWriter<W>,
+    summary: &mut Summary,
 ) -> io::Result<()> {
     let headers = pseudonym.headers.expect("a key follows a message");
     let packet = headers.wrap(frame).expect("a key fits every packet");

@@ -164,7 +164,10 @@ impl Original {
             _ => psid_of_payload(&payload)?,
         };
         let original = Self::new(frame, psid, payload, len);
-        let location = geonet::source_position(&original.payload).filter(|_| psid == Psid::DENM);
+        let location = match psid {
+            Psid::DENM => geonet::source_position(&original.payload),
+            _ => None,
+        };
         Some(Self {
             location,
             ..original
@@ -173,9 +176,10 @@ impl Original {
 
     fn new(frame: &Frame, psid: Psid, payload: Vec<u8>, len: usize) -> Self {
         // Hex lines and raw files have no network header, so the payload must tell.
-        let inner = geonet::Packet::decode(&payload)
-            .ok()
-            .filter(|_| psid != Psid::BSM);
+        let inner = match psid {
+            Psid::BSM => None,
+            _ => geonet::Packet::decode(&payload).ok(),
+        };
         let (network, header_len) = match (frame.network, &inner) {
             (Some(header), _) => (header.network(), header.encoded_len()),
             (None, Some(_)) => (Network::GeoNetworking, geonet::BASIC_HEADER_LEN),

@@ -25,9 +25,9 @@ const AUTHORITY_VALIDITY: ValidityPeriod = ValidityPeriod {
 const TICKET_INTERVAL: Duration = Duration::from_secs(1);
 /// Under `tesla`, a week's keys take half a second to make. Most senders pass by in minutes, so a source's first
 /// ticket gets keys for this long only, and one that outlasts them gets a second ticket with all.
-const FIRST_KEYS: Duration = Duration::from_secs(3600);
+const FIRST_KEY_WINDOW: Duration = Duration::from_secs(3600);
 /// Frames that are this much out of order still find their keys.
-const DISORDER: Duration = Duration::from_secs(60);
+const REORDERING_TOLERANCE: Duration = Duration::from_secs(60);
 
 pub(super) fn can_certify(time: Time64) -> bool {
     AUTHORITY_VALIDITY.contains(time + postroad_pki::TICKET_LIFETIME)
@@ -59,7 +59,8 @@ pub(super) struct Pseudonym {
 
 impl Pseudonyms {
     pub fn new(suite: Suite, capacity: usize) -> Result<Self, Error> {
-        let (epoch, keys) = (Time64(0), || Keys::generate(KeySpec::authority(suite)));
+        let epoch = Time64(0);
+        let keys = || Keys::generate(KeySpec::authority(suite));
         let lasting = |profile| Profile {
             validity: AUTHORITY_VALIDITY,
             ..profile
@@ -102,8 +103,8 @@ impl Pseudonyms {
             earlier => {
                 self.make_room(original, time)?;
                 let is_tesla = self.pki.ticket_suite().mode() == Mode::Tesla;
-                let key_window =
-                    (is_tesla && earlier.is_none()).then(|| time - DISORDER..time + FIRST_KEYS);
+                let key_window = (is_tesla && earlier.is_none())
+                    .then(|| time - REORDERING_TOLERANCE..time + FIRST_KEY_WINDOW);
                 self.pki.key_window.clone_from(&key_window);
                 let ticket = self.ticket(original, earlier.as_ref(), time)?;
                 let attestation_bytes_left = ticket.round_len();

@@ -56,7 +56,7 @@ pub(super) struct KeyComparison {
 #[derive(Debug, Default)]
 struct Ticket {
     certificate_hash: [u8; 32],
-    /// The receiver has checked a signature, so it knows the issuer and its word is better.
+    /// The receiver has checked a signature, so it knows the issuer, and its verdicts replace this comparison.
     has_issuer: bool,
     /// Once two messages have agreed on it.
     key: Option<PublicKey>,
@@ -154,8 +154,7 @@ impl Ticket {
             return self.count(message);
         }
         // A copy fits both keys of its original, and so shows nothing.
-        let is_original =
-            |earlier: &&mut Message| earlier.input == message.input && earlier.r() == message.r();
+        let is_original = |earlier: &&mut Message| message.is_copy_of(earlier);
         if let Some(original) = self.unmatched.iter_mut().find(is_original) {
             original.copies += 1;
             return;
@@ -212,8 +211,15 @@ impl Ticket {
 }
 
 impl Message {
-    fn r(&self) -> &[u8] {
-        &self.signature[..self.signature.len() / 2]
+    /// Anybody can negate a signature's `s`, and it stays valid under the same keys. Any other change to it makes
+    /// another message.
+    fn is_copy_of(&self, other: &Self) -> bool {
+        let normalised = |message: &Self| {
+            Signature::from_slice(&message.signature)
+                .ok()
+                .map(|signature| signature.normalize_s())
+        };
+        self.input == other.input && normalised(self) == normalised(other)
     }
 
     fn fits(&self, key: &PublicKey) -> bool {
@@ -233,5 +239,66 @@ impl Message {
             };
             [false, true].into_iter().filter_map(recover).collect()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use p256::ecdsa::SigningKey;
+    use p256::ecdsa::signature::Signer as _;
+
+    use super::*;
+
+    fn sign(input: &[u8]) -> Signature {
+        SigningKey::from_slice(&[7; 32]).unwrap().sign(input)
+    }
+
+    fn totals_of(messages: &[(&[u8], &[u8])]) -> ImplicitTickets {
+        let mut ticket = Ticket::default();
+        for (frame, (input, signature)) in (1..).zip(messages) {
+            ticket.compare(Message {
+                place: Place {
+                    file: Path::new("capture").into(),
+                    frame,
+                    line: None,
+                },
+                input: input.to_vec(),
+                signature: signature.to_vec(),
+                copies: 1,
+                keys: None,
+            });
+        }
+        let mut totals = ImplicitTickets::default();
+        ticket.add_to(HashedId8([0; 8]), &mut totals);
+        totals
+    }
+
+    #[test]
+    fn a_copy_with_a_damaged_signature_disagrees() {
+        let first = sign(b"first").to_bytes();
+        let second = sign(b"second").to_bytes();
+        let mut damaged = first.to_vec();
+        damaged[63] ^= 1;
+        let totals = totals_of(&[
+            (b"first", &first),
+            (b"first", &damaged),
+            (b"second", &second),
+        ]);
+        assert_eq!(totals.agreeing_messages, 2);
+        assert_eq!(totals.disagreeing_messages, 1);
+        assert_eq!(totals.disagreements[0].frame, 2);
+    }
+
+    #[test]
+    fn a_copy_with_a_negated_s_shows_nothing() {
+        let signature = sign(b"first");
+        let negated = Signature::from_scalars(signature.r(), -signature.s()).unwrap();
+        let totals = totals_of(&[
+            (b"first", &signature.to_bytes()),
+            (b"first", &negated.to_bytes()),
+        ]);
+        assert_eq!(totals.not_compared, 1);
     }
 }

@@ -85,7 +85,8 @@ impl Queue {
                 ..
             } => {
                 if let Some(Slot::MayRise(record)) = self.held.get_mut(&tag) {
-                    (record.result, record.evidence) = (Ok(protection), evidence);
+                    record.result = Ok(protection);
+                    record.evidence = evidence;
                 }
             }
             Event::Settled { tag, .. } => {

@@ -1,12 +1,11 @@
 //! The timestamps that loggers put at the start of a line. Most of them would also pass for hex with separators.
 
+use crate::record::LIKELY_SECONDS;
 use postroad_wire::Time64;
 
 const MONTHS: [&str; 12] = [
     "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
 ];
-/// 2004 to 2100, in seconds since 1970.
-const LIKELY_SECONDS: std::ops::Range<i64> = 1_072_915_200..4_102_444_800;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stamp {
@@ -70,10 +69,10 @@ fn year_first(cursor: &mut Cursor<'_>) -> Option<Stamp> {
 fn year_last(cursor: &mut Cursor<'_>) -> Option<Stamp> {
     for _ in 0..2 {
         cursor.digits(2).or_else(|| cursor.digits(1))?;
-        cursor.skip(&['-', '/', '.']).then_some(())?;
+        cursor.require(&['-', '/', '.'])?;
     }
     cursor.digits(4)?;
-    cursor.skip(&[' ']).then_some(())?;
+    cursor.require(&[' '])?;
     cursor.clock(false).map(|_| Stamp::Incomplete)
 }
 
@@ -143,11 +142,15 @@ fn stamp(date: &str, clock: &str, zone: &str) -> Stamp {
 struct Cursor<'a>(&'a str);
 
 impl<'a> Cursor<'a> {
+    /// Takes one of these characters, which must come next.
+    fn require(&mut self, one_of: &[char]) -> Option<()> {
+        self.0 = self.0.strip_prefix(one_of)?;
+        Some(())
+    }
+
+    /// Takes one of these characters if it comes next, and says whether it did.
     fn skip(&mut self, one_of: &[char]) -> bool {
-        self.0
-            .strip_prefix(one_of)
-            .map(|rest| self.0 = rest)
-            .is_some()
+        self.require(one_of).is_some()
     }
 
     fn digits(&mut self, count: usize) -> Option<&'a str> {
@@ -165,7 +168,9 @@ impl<'a> Cursor<'a> {
     /// Hours, minutes, and perhaps seconds and their fraction, as `hh:mm:ss.f`.
     fn clock(&mut self, is_compact: bool) -> Option<String> {
         let hours = self.digits(2).or_else(|| self.digits(1))?;
-        (is_compact || self.skip(&[':'])).then_some(())?;
+        if !is_compact {
+            self.require(&[':'])?;
+        }
         let minutes = self.digits(2)?;
         let seconds = match is_compact || self.skip(&[':']) {
             true => self.digits(2)?,
@@ -176,7 +181,12 @@ impl<'a> Cursor<'a> {
             after.all_digits()
         } else if after.skip(&[',']) {
             // Python's logging has milliseconds after a comma. A longer field there is the next column.
-            after.digits(3).filter(|_| after.0.starts_with([' ', ']']))
+            let milliseconds = after.digits(3);
+            if after.0.starts_with([' ', ']']) {
+                milliseconds
+            } else {
+                None
+            }
         } else {
             None
         };
@@ -197,7 +207,7 @@ impl<'a> Cursor<'a> {
         }
         let start = self.0.strip_prefix(' ').unwrap_or(self.0);
         let mut after = Self(start);
-        after.skip(&['+', '-']).then_some(())?;
+        after.require(&['+', '-'])?;
         after.digits(2)?;
         after.skip(&[':']);
         after.digits(2)?;

@@ -8,10 +8,14 @@ use crate::frame::Layers;
 use crate::search::{self, HEADER_LIMIT};
 use crate::unread::UNKNOWN_HEADER;
 
+const ICMP: u8 = 1;
 const TCP: u8 = 6;
 const UDP: u8 = 17;
 const IPV6_FRAGMENT: u8 = 44;
 const GRE: u8 = 47;
+const ICMPV6: u8 = 58;
+/// Hop-by-hop options, routing, and destination options.
+const IPV6_OPTION_HEADERS: [u8; 3] = [0, 43, 60];
 const IPV6_HEADER_LEN: usize = 40;
 const TZSP_PORT: u16 = 37_008;
 
@@ -58,7 +62,7 @@ fn ipv6(bytes: &[u8], depth: Depth) -> Option<Vec<Layers>> {
 }
 
 fn without_ipv6_options(mut next: u8, mut payload: &[u8]) -> Option<(u8, &[u8])> {
-    while matches!(next, 0 | 43 | 60) {
+    while IPV6_OPTION_HEADERS.contains(&next) {
         let [following, len] = *payload.first_chunk()?;
         next = following;
         payload = payload.get(8 + 8 * usize::from(len)..)?;
@@ -79,7 +83,7 @@ pub fn transport(protocol: u8, payload: &[u8], depth: Depth) -> Vec<Layers> {
         UDP => udp(payload, depth),
         TCP => tcp_payload(payload).map(|data| other(traffic::of_tcp_payload(data))),
         GRE => gre(payload, depth),
-        1 | 58 => Some(other("ICMP")),
+        ICMP | ICMPV6 => Some(other("ICMP")),
         _ => Some(other("IP")),
     };
     found.unwrap_or_else(|| other(DAMAGED))

@@ -53,7 +53,7 @@ pub enum Source {
 
 /// What the user should hear about a capture's records.
 #[derive(Default)]
-pub struct Oddities {
+pub struct RecordWarnings {
     pub unknown_link_type: Option<u16>,
     pub snapped: u64,
 }
@@ -95,13 +95,13 @@ impl Source {
         })
     }
 
-    pub fn next(&mut self, oddities: &mut Oddities) -> Result<Option<Entry>, Stop> {
+    pub fn next(&mut self, record_warnings: &mut RecordWarnings) -> Result<Option<Entry>, Stop> {
         match self {
-            Self::Pcap(file) => Ok(file.next()?.map(|record| oddities.entry(&record))),
-            Self::Pcapng(file) => Ok(file.next()?.map(|record| oddities.entry(&record))),
+            Self::Pcap(file) => Ok(file.next()?.map(|record| record_warnings.entry(&record))),
+            Self::Pcapng(file) => Ok(file.next()?.map(|record| record_warnings.entry(&record))),
             Self::ObuLog(log) => log.next(),
             Self::OdeJson(records) => records.next(),
-            Self::Hex(hex) => hex.next(oddities),
+            Self::Hex(hex) => hex.next(record_warnings),
             Self::Raw(raw) => raw.next(),
         }
     }
@@ -123,7 +123,7 @@ fn peek(mut input: Box<dyn Read + Send>) -> io::Result<(Vec<u8>, Input)> {
     Ok((start, Box::new(BufReader::with_capacity(BUFFER_LEN, whole))))
 }
 
-impl Oddities {
+impl RecordWarnings {
     fn entry(&mut self, record: &Record<'_>) -> Entry {
         let packets =
             link::decode(record.link_type, record.bytes, Depth::TOP).unwrap_or_else(|| {
@@ -161,14 +161,14 @@ impl Hex {
         }
     }
 
-    fn next(&mut self, oddities: &mut Oddities) -> Result<Option<Entry>, Stop> {
+    fn next(&mut self, record_warnings: &mut RecordWarnings) -> Result<Option<Entry>, Stop> {
         let unknown = Stop::Unrecognised(Some("hex, but of no V2X packet or link layer"));
         let mut held_bytes = 0;
         while !self.is_recognised {
             if self.held.len() == MAX_UNKNOWN_LINES || held_bytes > MAX_UNKNOWN_BYTES {
                 return Err(unknown);
             }
-            let Some(entry) = self.read(oddities)? else {
+            let Some(entry) = self.read(record_warnings)? else {
                 return if self.is_recognised {
                     Ok(self.held.pop_front())
                 } else {
@@ -180,14 +180,14 @@ impl Hex {
         }
         match self.held.pop_front() {
             Some(entry) => Ok(Some(entry)),
-            None => self.read(oddities),
+            None => self.read(record_warnings),
         }
     }
 
-    fn read(&mut self, oddities: &mut Oddities) -> Result<Option<Entry>, Stop> {
+    fn read(&mut self, record_warnings: &mut RecordWarnings) -> Result<Option<Entry>, Stop> {
         loop {
             if let Some((file, line)) = &mut self.dumped_file
-                && let Some(entry) = file.next(oddities)?
+                && let Some(entry) = file.next(record_warnings)?
             {
                 return Ok(Some(Entry {
                     line: Some(*line),

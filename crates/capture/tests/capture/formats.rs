@@ -79,7 +79,8 @@ fn pcap_comes_in_both_byte_orders_and_resolutions() {
 fn pcapng_sections_have_their_own_order_interfaces_and_clocks() {
     let frame = ethernet_frame();
     let len = frame.len() as u32;
-    let (resolution, offset) = (0x0009_0001, 0x000e_0008);
+    let resolution = 0x0009_0001;
+    let offset = 0x000e_0008;
     let file = [
         pcapng(1),
         big_endian_block(0x0a0d_0d0a, &[0x1a2b_3c4d, 0x0001_0000, !0, !0], &[]),

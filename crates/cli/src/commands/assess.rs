@@ -96,7 +96,8 @@ pub fn run(args: Args) -> Outcome {
 
 fn requirements(args: &Args) -> Result<Requirements, Error> {
     let mut requirements = Requirements::load(&args.requirements)?;
-    let (speed, queue) = (&mut requirements.speed, &mut requirements.queue);
+    let speed = &mut requirements.speed;
+    let queue = &mut requirements.queue;
     speed.cores = args.cores.and_then(NonZeroU32::new).unwrap_or(speed.cores);
     queue.arrivals_per_s = args.arrivals.unwrap_or(queue.arrivals_per_s);
     queue.deadline_ms = args.deadline.unwrap_or(queue.deadline_ms);

@@ -56,7 +56,8 @@ pub fn run(args: Args) -> Outcome {
     if args.raw {
         return output::bytes(&plaintext).map(|()| Status::Done);
     } else if !args.trust.is_empty() {
-        let (trust, require) = (load_trust(&args.trust)?, args.require.unwrap_or_default());
+        let trust = load_trust(&args.trust)?;
+        let require = args.require.unwrap_or_default();
         let clock = postroad_host::now();
         let received = args
             .at
@@ -64,11 +65,9 @@ pub fn run(args: Args) -> Outcome {
         return match verify_whole(&plaintext, trust, require, received) {
             Ok(delivery) => {
                 let protection = delivery.protection();
-                let (signer, psid, time) = (
-                    delivery.signer(),
-                    delivery.psid(),
-                    delivery.generation_time(),
-                );
+                let signer = delivery.signer();
+                let psid = delivery.psid();
+                let time = delivery.generation_time();
                 output::note(format_args!(
                     "signed by {signer} for PSID {psid} at {time}, with {protection} protection"
                 ));

@@ -45,10 +45,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (now, certified) = (
-        args.at.unwrap_or_else(postroad_pki_service::now),
-        read_certified(&args.to)?,
-    );
+    let now = args.at.unwrap_or_else(postroad_pki_service::now);
+    let certified = read_certified(&args.to)?;
     let refusal = |rejection: postroad_station::Rejection| {
         FileError::new(
             &args.to,

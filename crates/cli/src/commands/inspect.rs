@@ -73,10 +73,7 @@ pub fn run(args: Args) -> Outcome {
                 .map_or_else(|| capture.unread(), |_| Unread::default()),
         )?;
     }
-    capture
-        .warnings()
-        .iter()
-        .for_each(|warning| output::note(format_args!("warning: {warning}")));
+    capture.warnings().iter().for_each(output::warning);
     match failure {
         Some(error) => Err(error.into()),
         None if listing.has_unreadable => Ok(Status::NotAccepted),

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Outcome {
         }
         Progress::Frame(_) => {}
         Progress::Warning(warning) => {
-            spinner.suspend(|| output::note(format_args!("warning: {warning}")));
+            spinner.suspend(|| output::warning(warning));
         }
     };
     let (summaries, json) = match report::run_into(&args.out, &request, &interrupt::flag(), show) {
@@ -76,7 +76,7 @@ pub fn run(args: Args) -> Outcome {
         let subfolder = report::subfolder(suite, summaries.len());
         output::line(format_args!(
             "Check the capture: {}",
-            report::check_command(suite, &args.out.join(subfolder))
+            report::check_command(suite, request.sender.key_margin, &args.out.join(subfolder))
         ))?;
     }
     output::line(format_args!(

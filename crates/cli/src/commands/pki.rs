@@ -79,7 +79,7 @@ fn stopped(error: postroad_pki_service::Error) -> Error {
 
 fn warn(warnings: impl IntoIterator<Item: std::fmt::Display>) {
     for warning in warnings {
-        crate::output::note(format_args!("warning: {warning}"));
+        crate::output::warning(warning);
     }
 }
 

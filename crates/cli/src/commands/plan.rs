@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Outcome {
     args.flags.apply(&mut settings);
     settings
         .check()
-        .map_err(|error| Error::new(flags::blame(&error)))?;
+        .map_err(|error| Error::new(flags::name_flag(&error)))?;
     if args.print_config {
         output::bytes(settings.to_toml()?.as_bytes())?;
         return Ok(Status::Done);

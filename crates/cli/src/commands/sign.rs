@@ -96,9 +96,7 @@ pub fn run(args: Args) -> Outcome {
         last: args.at.unwrap_or_else(postroad_host::now),
     })?;
     if args.message.psid.0 == Psid::DENM && args.message.position.is_none() {
-        output::note(
-            "warning: ETSI TS 103 097 requires a position in a DENM's header; give --position",
-        );
+        output::warning("ETSI TS 103 097 requires a position in a DENM's header; give --position");
     }
 
     let bar = progress::bar(payloads.len() as u64, "signing");
@@ -124,7 +122,7 @@ pub fn run(args: Args) -> Outcome {
     let end = series.finish()?;
     signing.and(end.frames.into_iter().try_for_each(print))?;
     for warning in end.warnings {
-        output::note(format_args!("warning: {warning}"));
+        output::warning(warning);
     }
     if end.lacks_attestation {
         output::note(

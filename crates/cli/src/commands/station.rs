@@ -175,7 +175,7 @@ pub fn run(mut args: Args) -> Outcome {
     }
     if let Some(vehicle) = &args.maintenance.maintain {
         args.trust.push(vehicle.join("trust"));
-        // With somewhere to send, or something to send, it is to send.
+        // A position, a peer, or a socket beside an interface shows that the station is meant to send, and needs tickets.
         if args.has_place()
             || !args.peer.is_empty()
             || (args.socket.is_some() && args.interface.is_some())
@@ -277,9 +277,11 @@ impl Args {
             tickets: Tickets::new(tickets, self.passphrase.read()?),
             config: self.sender.config(),
             network: self.network(),
-            beacon_interval: Duration::from_secs(1)
-                .checked_div(self.rate)
-                .filter(|_| self.has_place()),
+            beacon_interval: if self.has_place() {
+                Duration::from_secs(1).checked_div(self.rate)
+            } else {
+                None
+            },
             payload: self.payload.into(),
             pseudonym_interval: self.pseudonym_change,
             has_synchronised_clock: self.clock_bound.is_some(),
@@ -313,7 +315,8 @@ impl Args {
 
 fn follow_trace(path: &Path, vehicle: usize) -> Result<Positions, Error> {
     let mut scenario = Scenario::default();
-    (scenario.trace, scenario.duration) = (Some(path.into()), 86_400.0);
+    scenario.trace = Some(path.into());
+    scenario.duration = 86_400.0;
     let source = mobility::Source::load(&scenario)?;
     source.notes().into_iter().for_each(output::note);
     let trace = source.for_run(&scenario, 0);

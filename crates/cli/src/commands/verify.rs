@@ -97,7 +97,7 @@ pub(super) fn parse_clock_bound(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(args: Args) -> Outcome {
     let trust = load_trust(&args.trust)?;
-    trust.warnings.iter().for_each(warn);
+    trust.warnings.iter().for_each(output::warning);
     let omitted_data = args.omitted_data.as_deref();
     let omitted_data = omitted_data.map(|path| postroad_files::read_bytes(path, MAX_OMITTED_DATA));
     let options = Options {
@@ -124,7 +124,7 @@ pub fn run(args: Args) -> Outcome {
     for item in input.by_ref() {
         match item {
             MergedItem::Frame(file, frame) => verifier.feed(&file, &frame),
-            MergedItem::Warning(warning) => printer.progress.suspend(|| warn(warning)),
+            MergedItem::Warning(warning) => printer.progress.suspend(|| output::warning(warning)),
             MergedItem::Failure(error) => failures.push(error.to_string()),
         }
         if is_live {
@@ -154,18 +154,20 @@ pub fn run(args: Args) -> Outcome {
 
 fn warn_about_run(summary: &Summary, args: &Args, trust: &[TrustItem]) {
     if args.clock_offset.is_some() && summary.measured_offset.is_none() {
-        warn("--clock-offset: no signed message has a timestamp to correct");
+        output::warning("--clock-offset: no signed message has a timestamp to correct");
     }
     // Without --json it is part of the conclusion.
-    if let Some(advice) = report::clock_advice(summary).filter(|_| args.json) {
-        warn(advice);
+    if args.json
+        && let Some(advice) = report::clock_advice(summary)
+    {
+        output::warning(advice);
     }
     if summary.messages() == 0 {
-        warn("the input holds no V2X message");
+        output::warning("the input holds no V2X message");
     }
     if summary.unreadable_continuation_frames > 0 {
         let count = summary.unreadable_continuation_frames;
-        warn(format_args!(
+        output::warning(format_args!(
             "continuation frames that are damaged or of a later version: {count}"
         ));
     }
@@ -173,15 +175,11 @@ fn warn_about_run(summary: &Summary, args: &Args, trust: &[TrustItem]) {
         if let Material::List { next_update, .. } = item.finding.material
             && summary.latest_time > Some(next_update)
         {
-            warn(item.remark(format_args!(
+            output::warning(item.remark(format_args!(
                 "applied, but its successor was due {next_update}"
             )));
         }
     }
-}
-
-fn warn(warning: impl std::fmt::Display) {
-    output::note(format_args!("warning: {warning}"));
 }
 
 struct Printer<'a> {

@@ -22,7 +22,9 @@ fn run(change: impl FnOnce(&mut Settings), threads: usize) -> Plan {
     settings.roads.messages = 20;
     let roads = &mut settings.roads;
     for road in [&mut roads.light, &mut roads.usual, &mut roads.jammed] {
-        (road.vehicles, road.length_m, road.speed_kmh) = (3, 50.0, 0.0);
+        road.vehicles = 3;
+        road.length_m = 50.0;
+        road.speed_kmh = 0.0;
     }
     change(&mut settings);
     let control = Control {

@@ -34,3 +34,15 @@ fn a_wrong_setting_is_named() {
         );
     }
 }
+
+#[test]
+fn the_latency_budget_ends_where_the_simulators_does() {
+    for (ms, is_allowed) in [(2000.0, true), (2001.0, false)] {
+        let mut scenario = postroad_sim::Scenario::default();
+        scenario.measure.latency_budget_ms = ms;
+        assert_eq!(scenario.validate().is_ok(), is_allowed, "{ms}");
+        let mut settings = Settings::default();
+        settings.constraints.latency_budget_ms = ms;
+        assert_eq!(settings.check().is_ok(), is_allowed, "{ms}");
+    }
+}

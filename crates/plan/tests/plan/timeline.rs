@@ -2,7 +2,8 @@ use postroad_plan::{Fleet, Timeline};
 
 fn fleet(change: impl FnOnce(&mut Fleet)) -> Fleet {
     let mut fleet = Fleet::default();
-    (fleet.first_sales_year, fleet.start_year) = (2004, 2030);
+    fleet.first_sales_year = 2004;
+    fleet.start_year = 2030;
     change(&mut fleet);
     fleet
 }
@@ -25,11 +26,9 @@ fn a_mature_fleet_matches_the_closed_form() {
         let timeline = Timeline::of(&fleet);
         assert_eq!(timeline.years.len(), lifetime as usize + 1);
         for year in timeline.years {
-            let (n, l, q) = (
-                f64::from(year.year - 2030),
-                f64::from(lifetime),
-                1.0 + growth,
-            );
+            let n = f64::from(year.year - 2030);
+            let l = f64::from(lifetime);
+            let q = 1.0 + growth;
             let earlier = match growth {
                 0.0 => (l - n) / l,
                 _ => (q.powf(l - n) - 1.0) / (q.powf(l) - 1.0),

@@ -132,7 +132,8 @@ fn batches_and_delayed_keys(document: &mut Document, assessment: &Assessment) {
 }
 
 fn speed(document: &mut Document, assessment: &Assessment) {
-    let (device, speed) = (&assessment.device, &assessment.requirements.speed);
+    let device = &assessment.device;
+    let speed = &assessment.requirements.speed;
     document.section("Speed").paragraph(format_args!(
         "Service rates of one core, from mean times. Verification is red below {} a second, and orange below {}.",
         speed.verify_per_s, speed.verify_wanted_per_s

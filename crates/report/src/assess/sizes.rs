@@ -228,7 +228,8 @@ pub(super) fn in_full(assessment: &Assessment) -> Table {
         .map(|payload| format!("payload_{payload}"));
     let mut table = Table::new(fixed.map(String::from).into_iter().chain(payloads));
     for finding in &assessment.results {
-        let (candidate, sizes) = (&finding.candidate, &finding.candidate.sizes);
+        let candidate = &finding.candidate;
+        let sizes = &finding.candidate.sizes;
         let mut row = vec![
             Cell::text(candidate.name),
             finding.judgement.verdict.name().into(),

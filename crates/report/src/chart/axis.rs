@@ -115,7 +115,8 @@ pub(super) struct Scale {
 impl Scale {
     /// Where `value` is drawn; beyond the range, at its end.
     pub fn position(&self, value: f64) -> f64 {
-        let (least, most) = (self.ticks[0], self.ticks[self.ticks.len() - 1]);
+        let least = self.ticks[0];
+        let most = self.ticks[self.ticks.len() - 1];
         let warp = |value: f64| if self.is_log { value.log10() } else { value };
         let share = (warp(value.max(least).min(most)) - warp(least)) / (warp(most) - warp(least));
         self.start + share * (self.end - self.start)
@@ -125,7 +126,8 @@ impl Scale {
 fn linear_ticks(least: f64, most: f64) -> Vec<f64> {
     // Keeps rounding noise in a sum of shares from adding a tick beyond 100%.
     const SLACK: f64 = 1e-6;
-    let (least, most) = (least.max(-1e300), most.min(1e300));
+    let least = least.max(-1e300);
+    let most = most.min(1e300);
     let most = if most - least > 1e-12 {
         most
     } else {
@@ -138,10 +140,8 @@ fn linear_ticks(least: f64, most: f64) -> Vec<f64> {
             .into_iter()
             .find(|m| m * decade >= rough)
             .unwrap_or(10.0);
-    let (first, last) = (
-        (least / step + SLACK).floor() as i32,
-        (most / step - SLACK).ceil() as i32,
-    );
+    let first = (least / step + SLACK).floor() as i32;
+    let last = (most / step - SLACK).ceil() as i32;
     (first..=last)
         .map(|index| f64::from(index) * step)
         .collect()

@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use postroad_audit::migrate::{CAPTURE_FILE, Progress, Request, RequestError, Summary};
 use postroad_files::{FileError, OutputSet};
 use postroad_station::{Mode, Suite};
 
 use crate::trust_folder::{self, TRUST_FOLDER, refuse_foreign};
+
+/// The default of `simulate`, so that both commands suggest the same check.
+const USUAL_CLOCK_BOUND_MS: u128 = 5;
 
 /// `results.json`. The keys of a lone suite's result are also the document's own.
 #[derive(serde::Serialize)]
@@ -51,7 +55,11 @@ pub fn run_into(
     };
     let json = serde_json::to_string_pretty(&results);
     let json = json.map_err(|error| FileError::new(out, error))? + "\n";
-    let page = super::page(&summaries, &title(request.captures()));
+    let page = super::page(
+        &summaries,
+        &title(request.captures()),
+        request.sender.key_margin,
+    );
     files.add("report.html", page)?;
     files.add("results.json", &json)?;
     if cancel.load(Ordering::Relaxed) {
@@ -94,11 +102,13 @@ fn add_trust_files(
 }
 
 /// The command that verifies the migration in `folder` at the suite's protection.
-pub fn check_command(suite: Suite, folder: &Path) -> String {
-    // Without a bound, `verify` ignores tags. The capture's senders share one clock, so any small bound holds.
+pub fn check_command(suite: Suite, key_margin: Duration, folder: &Path) -> String {
+    // Without a bound, `verify` ignores tags. The senders share one clock, so any bound holds, but one that reaches
+    // their key margin makes tags count as late.
+    let bound_ms = USUAL_CLOCK_BOUND_MS.min(key_margin.as_millis().saturating_sub(1));
     let clock_bound = match suite.mode() {
-        Mode::Tesla => " --clock-bound 5",
-        _ => "",
+        Mode::Tesla => format!(" --clock-bound {bound_ms}"),
+        _ => String::new(),
     };
     format!(
         "postroad verify {} --trust {} --require {}{clock_bound}",
@@ -113,4 +123,36 @@ fn check_trust_folder(folder: &Path) -> Result<(), FileError> {
     let problem =
         "these trust files are not a migration's, and would be replaced; choose another --out";
     refuse_foreign(folder, CAPTURE_FILE, problem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn suggested_bound_ms(key_margin_ms: u64) -> f64 {
+        let suite = "tesla:falcon-512".parse().unwrap();
+        let command = check_command(
+            suite,
+            Duration::from_millis(key_margin_ms),
+            Path::new("out"),
+        );
+        command
+            .split_once("--clock-bound ")
+            .unwrap()
+            .1
+            .parse()
+            .unwrap()
+    }
+
+    #[test]
+    fn the_suggested_clock_bound_is_below_the_key_margin() {
+        assert_eq!([5, 6, 40].map(suggested_bound_ms), [4.0, 5.0, 5.0]);
+    }
+
+    #[test]
+    #[cfg(feature = "sim")]
+    fn the_usual_clock_bound_is_the_simulators() {
+        let simulated_ms = postroad_sim::Scenario::default().security.clock_bound_ms;
+        assert_eq!(suggested_bound_ms(40), simulated_ms);
+    }
 }

@@ -1,5 +1,7 @@
 //! The report in HTML.
 
+use std::time::Duration;
+
 use postroad_audit::migrate::{Load, Summary};
 
 use super::{answer, check_command, remarks, subfolder, table};
@@ -9,7 +11,7 @@ use crate::{Axis, BarChart, LineChart, Page, Series};
 /// More points than this would make the page heavy and show no more.
 const MOST_POINTS: usize = 600;
 
-pub fn page(summaries: &[Summary], capture: &str) -> String {
+pub fn page(summaries: &[Summary], capture: &str, key_margin: Duration) -> String {
     let first = &summaries[0];
     let suites = Vec::from_iter(summaries.iter().map(|summary| summary.suite.to_string()));
     let mut page = Page::new(
@@ -48,6 +50,7 @@ pub fn page(summaries: &[Summary], capture: &str) -> String {
     for summary in summaries {
         page.code(check_command(
             summary.suite,
+            key_margin,
             &subfolder(summary.suite, summaries.len()),
         ));
     }

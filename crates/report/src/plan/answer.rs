@@ -5,7 +5,7 @@ use postroad_plan::{Alternative, Basis, Candidate, Change, Density, Plan, Region
 use postroad_sim::results::Verdict;
 use postroad_station::{Mode, Protection};
 
-use super::span;
+use super::{candidate, span};
 use crate::number::{counted, fixed, percent, short};
 
 #[derive(Debug, Clone, Default)]
@@ -44,11 +44,7 @@ impl Answer {
         if answer.changes.is_empty() {
             answer.changes.push("No single constraint would.".into());
         }
-        let Some(chosen) = plan
-            .results
-            .iter()
-            .find(|it| Some(it.suite) == recommendation.suite)
-        else {
+        let Some(chosen) = candidate(plan, recommendation.suite) else {
             answer.headline = "Nothing fits.".into();
             answer.reasons.push(format!(
                 "None of the {} candidates both keeps to the constraints and fits all three roads within {} ms. The table says why for each.",
@@ -57,7 +53,8 @@ impl Answer {
             ));
             return answer;
         };
-        let (suite, year) = (chosen.suite, plan.timeline.earliest_cut_over_year);
+        let suite = chosen.suite;
+        let year = plan.timeline.earliest_cut_over_year;
         answer.headline = match recommendation.basis {
             Basis::Stopgap => format!(
                 "Nothing that protects every message fits. Adopt {suite} as a stopgap; receivers can require it from {year}."
@@ -126,7 +123,8 @@ fn why(chosen: &Candidate, plan: &Plan) -> String {
 }
 
 fn when(plan: &Plan) -> String {
-    let (fleet, timeline) = (&plan.settings.fleet, &plan.timeline);
+    let fleet = &plan.settings.fleet;
+    let timeline = &plan.timeline;
     let cut_over = timeline.earliest_cut_over_year;
     // A deadline falls at the end of its year, and a cut-over at the start of one.
     let missed = timeline
@@ -164,7 +162,8 @@ fn costs(chosen: &Candidate, plan: &Plan) -> Vec<String> {
     }
     let in_time = |density| {
         let road = chosen.on(density)?;
-        let (own, today) = (road.in_time_ratio?, road.baseline_in_time_ratio?);
+        let own = road.in_time_ratio?;
+        let today = road.baseline_in_time_ratio?;
         Some(format!(
             "{} on the {density} road (today {})",
             percent(own, 1),
@@ -295,11 +294,7 @@ fn change(alternative: &Alternative, plan: &Plan) -> String {
         Change::DensestRoad(density) => format!("no road is denser than the {density} one"),
         Change::LatencyBudgetMs(ms) => format!("protection may take {} ms", short(ms)),
     };
-    let Some(other) = plan
-        .results
-        .iter()
-        .find(|it| Some(it.suite) == alternative.suite)
-    else {
+    let Some(other) = candidate(plan, alternative.suite) else {
         return format!("If {condition}, nothing fits.");
     };
     let airtime = other

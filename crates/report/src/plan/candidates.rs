@@ -93,7 +93,8 @@ fn fault_of(candidate: &Candidate, plan: &Plan) -> String {
     else {
         return String::new();
     };
-    let (share, density) = (percent(fault.share, 0), road.density);
+    let share = percent(fault.share, 0);
+    let density = road.density;
     let is_late = |ms: &f64| {
         road.fits_but_for_lateness() && *ms > plan.settings.constraints.latency_budget_ms
     };
@@ -186,12 +187,7 @@ fn rows(plan: &Plan) -> impl Iterator<Item = (postroad_station::Suite, &OnRoad)>
 }
 
 fn band(verdict: Option<Verdict>) -> Option<Band> {
-    match verdict? {
-        Verdict::Baseline => None,
-        Verdict::Fits => Some(Band::Good),
-        Verdict::Strained => Some(Band::Fair),
-        Verdict::DoesNotFit => Some(Band::Bad),
-    }
+    verdict.and_then(crate::simulate::verdict_band)
 }
 
 fn verdict(verdict: Option<Verdict>) -> Cell {

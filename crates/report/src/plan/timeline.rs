@@ -7,7 +7,8 @@ use crate::number::{counted, fixed};
 use crate::{Axis, Band, Cell, LineChart, Page, Series, Table};
 
 pub(super) fn write(page: &mut Page, plan: &Plan) {
-    let (fleet, timeline) = (&plan.settings.fleet, &plan.timeline);
+    let fleet = &plan.settings.fleet;
+    let timeline = &plan.timeline;
     page.section("Timeline");
     if plan.recommendation.basis == Basis::NothingFits {
         page.warning("No suite fits, so there is nothing to cut over to. This is the timeline that one would have.");

@@ -83,8 +83,10 @@ fn headline(result: &SuiteResult, results: &Results) -> String {
             percent(delivery, 1)
         ),
     };
-    let has_pairs =
-        (result.enforced.as_ref()).is_some_and(|it| it.judged().in_time_ratio.is_some());
+    let has_pairs = result
+        .enforced
+        .as_ref()
+        .is_some_and(|it| it.judged().in_time_ratio.is_some());
     match (result.verdict, result.faults.first()) {
         (None, _) if has_pairs => {
             sentence += "; even under classical too little gets through here to judge it";
@@ -166,12 +168,15 @@ fn time_to_protection(result: &SuiteResult, results: &Results) -> Option<String>
 
 /// The verdict counts a late message as lost. With delayed keys, most are only late.
 fn on_late_keys(result: &SuiteResult, results: &Results) -> Option<String> {
-    let enforced = result
-        .enforced
-        .as_ref()
-        .filter(|_| has_delayed_keys(result))?;
-    let (pairs, latency) = (enforced.judged(), enforced.latency_ms);
-    let (delivered, median_ms, p95_ms) = (pairs.delivery_ratio?, latency.p50?, latency.p95?);
+    if !has_delayed_keys(result) {
+        return None;
+    }
+    let enforced = result.enforced.as_ref()?;
+    let pairs = enforced.judged();
+    let latency = enforced.latency_ms;
+    let delivered = pairs.delivery_ratio?;
+    let median_ms = latency.p50?;
+    let p95_ms = latency.p95?;
     let mut sentence = format!(
         "Receivers that wait for the key get {}, half of them within {} and 95% within {}",
         percent(delivered, 1),
@@ -212,7 +217,9 @@ fn on_legacy_vehicles(fleet: &MixedFleet) -> Vec<String> {
 /// Under the policy that the verdict is about.
 fn on_forgers(result: &SuiteResult) -> Option<String> {
     let policies = &result.forgery.as_ref()?.policies;
-    let policy = (policies.iter()).find(|it| Some(it.require) == result.best_protection)?;
+    let policy = policies
+        .iter()
+        .find(|it| Some(it.require) == result.best_protection)?;
     let count = |number: u64| fixed(number as f64, 0);
     let receivers = match is_post_quantum(result) {
         true => "Receivers that require its protection",

@@ -22,7 +22,8 @@ pub fn awareness_table(results: &Results) -> Table {
         let Some(enforced) = &result.enforced else {
             continue;
         };
-        let (gap, age) = (enforced.gap_ms, enforced.protected_age_ms);
+        let gap = enforced.gap_ms;
+        let age = enforced.protected_age_ms;
         let has_pairs = enforced.judged().delivery_ratio.is_some();
         let ages = [age.p50, age.p95, age.p99].map(|ms| match ms {
             None if has_pairs => Cell::missing_as("none yet"),

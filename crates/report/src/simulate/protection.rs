@@ -22,7 +22,8 @@ pub(super) fn write(page: &mut Page, results: &Results) {
         .iter()
         .filter(|result| is_post_quantum(result))
     {
-        let (heard, near) = (result.time_to_pq_ms, result.time_to_pq_near_ms);
+        let heard = result.time_to_pq_ms;
+        let near = result.time_to_pq_near_ms;
         let times =
             [near.p50, near.p95, heard.p50, heard.p95].map(|ms| time_to_protection(result, ms));
         table.row([Cell::text(&result.suite)].into_iter().chain(times));

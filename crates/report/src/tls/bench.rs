@@ -16,7 +16,9 @@ pub fn conditions(results: &Results) -> String {
         Some(address) => format!("against {address}"),
         None => "on loopback".into(),
     };
-    let (clients, seconds, link) = (results.clients, results.seconds, results.link);
+    let clients = results.clients;
+    let seconds = results.seconds;
+    let link = results.link;
     let clients = number::counted(clients, "client");
     let mut text = format!("Full handshakes by {clients} {place}, {seconds} s a pair");
     if let Some(bandwidth) = link.bandwidth_mbps {
@@ -101,7 +103,10 @@ pub fn remarks(results: &Results) -> Vec<String> {
     }
     let fills_link = |row: &Row| {
         let mbit_s = row.handshakes_per_s * row.server_bytes.unwrap_or(0) as f64 * 8e-6;
-        (results.link.bandwidth_mbps).is_some_and(|limit| mbit_s >= SATURATED * limit)
+        results
+            .link
+            .bandwidth_mbps
+            .is_some_and(|limit| mbit_s >= SATURATED * limit)
     };
     let unexplained = results.rows.iter().filter(|row| !fills_link(row));
     let least_busy = unexplained.min_by(|a, b| a.server_busy.total_cmp(&b.server_busy));

@@ -35,7 +35,8 @@ pub fn handshake_facts(
     traffic: Traffic,
     handshake_ms: f64,
 ) -> Vec<(&'static str, String)> {
-    let (key_exchange, signature) = (negotiated.key_exchange, negotiated.peer_signature());
+    let key_exchange = negotiated.key_exchange;
+    let signature = negotiated.peer_signature();
     let exchange_class = match key_exchange.is_post_quantum() {
         true => "post-quantum",
         false => "classical",
@@ -54,7 +55,9 @@ pub fn handshake_facts(
         ("Cipher suite", negotiated.cipher_suite.clone()),
     ];
     facts.extend(negotiated.peer_chain.iter().map(|link| {
-        let (subject, issuer, end) = (&link.subject, &link.issuer, link.validity.not_after);
+        let subject = &link.subject;
+        let issuer = &link.issuer;
+        let end = link.validity.not_after;
         let text = format!("{subject}, issued by {issuer}, until {end}");
         ("Certificate", text)
     }));

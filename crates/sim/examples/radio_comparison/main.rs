@@ -61,7 +61,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("\n| NR-V2X mode 2 | Mean difference | Largest difference |\n|---|---|---|");
     let curves = references::nr(folder, 8)?;
     for curve in &curves {
-        let (mean, largest) = (curve.mean_error(), curve.largest_error());
+        let mean = curve.mean_error();
+        let largest = curve.largest_error();
         println!("| {} | {mean:.3} | {largest:.3} |", curve.name);
     }
     let title = "NR-V2X mode 2 against WiLabV2Xsim 6.1";

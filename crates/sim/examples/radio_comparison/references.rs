@@ -102,12 +102,14 @@ pub fn lte(folder: &Path, rate_hz: f64, runs: usize) -> Outcome<Vec<Curve>> {
             1.0,
             rows[0]["bytes"],
         )?;
-        (scenario.rate_hz, scenario.runs) = (rate_hz, runs);
+        scenario.rate_hz = rate_hz;
+        scenario.runs = runs;
         scenario.channel.tx_power_dbm = power;
         scenario.sidelink.subchannels = Some(subchannels as usize);
         // The paper codes at rate 0.7 with four sub-channels and 0.5 with two; these give 0.74 and 0.48.
         scenario.sidelink.mcs = Some(if subchannels == 4.0 { 9 } else { 6 });
-        (scenario.measure.bin_m, scenario.measure.range_m) = (12.5, 512.5);
+        scenario.measure.bin_m = 12.5;
+        scenario.measure.range_m = 512.5;
         let bins = run(&scenario)?.by_distance;
         let point = |row: &Row| {
             let distance_m = row["distance_m"];

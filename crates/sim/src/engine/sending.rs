@@ -34,17 +34,20 @@ impl Engine<'_> {
     pub(super) fn send(
         &mut self,
         vehicle: usize,
-        (stream, content): (Stream, Content),
+        stream: Stream,
+        content: Content,
         now: Nanos,
     ) -> Result<(), Error> {
         let done = now as f64 / self.end as f64;
         self.observer.advance(done.min(1.0))?;
         self.observer.allow(MESSAGE_BYTES)?;
         let is_radio_idle = self.underway_counts[vehicle] == 0;
-        let hindrance = self.fleet.prepare(vehicle, is_radio_idle, now)?;
+        let skip_cause = self.fleet.prepare(vehicle, is_radio_idle, now)?;
         let ticket = self.fleet.ticket(vehicle);
-        let kind = (stream, content.psid);
-        let message = self.ledger.open(vehicle, ticket, kind, now, &self.world);
+
+        let message = self
+            .ledger
+            .open(vehicle, ticket, stream, content.psid, now, &self.world);
         let request = Request {
             vehicle,
             now,
@@ -52,14 +55,14 @@ impl Engine<'_> {
             is_beacon: content.is_beacon(),
         };
         let is_admitted = self.congestion.admits(request, &self.world);
-        if hindrance.is_some() || !is_admitted {
-            let cause = hindrance.unwrap_or(Cause::CongestionControl);
+        if skip_cause.is_some() || !is_admitted {
+            let cause = skip_cause.unwrap_or(Cause::CongestionControl);
             self.ledger.skip(message, cause, now);
             return Ok(());
         }
         let outbound = self
             .fleet
-            .compose(vehicle, (message, content), now, &self.world)?;
+            .compose(vehicle, message, content, now, &self.world)?;
         let airtime = self.airtime(&outbound);
         self.congestion
             .charge(request, outbound.packets.len(), airtime);
@@ -84,8 +87,12 @@ impl Engine<'_> {
             (self.ledger.open_key_frame(sender, psid), KEY_FRAME_INDEX)
         } else {
             self.medium.lift_gap(sender);
-            let kind = (Stream::Main, psid);
-            (self.ledger.open(sender, None, kind, now, &self.world), 0)
+
+            (
+                self.ledger
+                    .open(sender, None, Stream::Main, psid, now, &self.world),
+                0,
+            )
         };
         self.keep(sender, message, outbound, first_index)?;
         self.hand_to_radio(message, now);

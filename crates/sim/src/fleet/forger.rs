@@ -37,10 +37,10 @@ impl Theft {
 /// `None` if the ticket's own key is post-quantum.
 pub(super) fn steal(real: &Credentials) -> Option<Credentials> {
     // Without the co-signing key, an attestation that announces one is better withheld.
-    let attestation = real
-        .attestation()
-        .filter(|_| real.co_signing_key().is_none())
-        .cloned();
+    let attestation = match real.co_signing_key() {
+        Some(_) => None,
+        None => real.attestation().cloned(),
+    };
     let mut supplements = Supplements::default();
     if attestation.is_some() && real.delayed_keys().is_none() {
         supplements.batch_path = real.supplements().batch_path.clone();

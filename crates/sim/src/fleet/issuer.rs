@@ -59,7 +59,8 @@ impl Issuer {
             }
             Ok::<_, Error>(pki)
         };
-        let (upgraded, legacy) = (pki(suite)?, pki(Suite::CLASSICAL)?);
+        let upgraded = pki(suite)?;
+        let legacy = pki(Suite::CLASSICAL)?;
         let authorities = [&upgraded, &legacy]
             .into_iter()
             .flat_map(|pki| [&pki.root, &pki.authorisation]);

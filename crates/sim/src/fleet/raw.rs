@@ -1,6 +1,6 @@
 //! Unsigned frames, for comparing a radio with its reference.
 
-use super::{Author, Effort, Fleet, Happening, Outbound, Packet};
+use super::{Author, Effort, Fleet, FleetEvent, Outbound, Packet};
 use crate::error::Error;
 use crate::results::{ByteShares, Cause, Role};
 use crate::scenario::RawFrames;
@@ -12,7 +12,7 @@ use crate::world::World;
 pub(crate) struct RawFleet {
     frames: RawFrames,
     link_header_bytes: usize,
-    happenings: Vec<Happening>,
+    events: Vec<FleetEvent>,
 }
 
 impl RawFleet {
@@ -20,7 +20,7 @@ impl RawFleet {
         Self {
             frames,
             link_header_bytes,
-            happenings: Vec::new(),
+            events: Vec::new(),
         }
     }
 }
@@ -41,12 +41,13 @@ impl Fleet for RawFleet {
     fn compose(
         &mut self,
         _: usize,
-        (message, _): (u64, Content),
+        message: u64,
+        _: Content,
         _: Nanos,
         _: &World,
     ) -> Result<Outbound, Error> {
         let RawFrames { count, bytes } = self.frames;
-        self.happenings.push(Happening::Signed { message });
+        self.events.push(FleetEvent::Signed { message });
         let packet = |_| Packet {
             link_address: [0; 6],
             bytes: vec![0; bytes],
@@ -74,8 +75,8 @@ impl Fleet for RawFleet {
 
     fn step(&mut self) {}
 
-    fn happenings(&mut self) -> &mut Vec<Happening> {
-        &mut self.happenings
+    fn events(&mut self) -> &mut Vec<FleetEvent> {
+        &mut self.events
     }
 
     fn effort(&self) -> Effort {

@@ -12,13 +12,13 @@ use rayon::ThreadPoolBuilder;
 
 use self::air::HeardFrame;
 use self::audience::{Audience, Listeners};
-use self::key_frames::HoldUp;
-use self::listener::{Listener, Surroundings};
+use self::key_frames::ChangeDelay;
+use self::listener::{Listener, RunContext};
 pub(super) use self::sending::Pseudonym;
 use super::forger::Theft;
 use super::framing::Map;
 use super::shared_checks::SharedChecks;
-use super::{Blueprint, Effort, Finding, Fleet, Happening, Outbound, Packet};
+use super::{Blueprint, Effort, Finding, Fleet, FleetEvent, Outbound, Packet};
 use crate::engine::{self, Observer, Setup};
 use crate::error::Error;
 use crate::ledger::Tally;
@@ -40,7 +40,7 @@ struct SecuredFleet<'a, 'scope> {
     vehicles: Vec<Vehicle>,
     audience: Audience<'a, 'scope>,
     agenda: Agenda<(usize, Event)>,
-    happenings: Vec<Happening>,
+    events: Vec<FleetEvent>,
     pseudonym_changes: u64,
     random: Random,
 }
@@ -75,21 +75,22 @@ pub(crate) fn run_secured(
     setup: &Setup<'_>,
     observer: &mut dyn Observer,
 ) -> Result<Tally, Error> {
-    let (scenario, mobility) = (setup.scenario, &*setup.mobility);
+    let scenario = setup.scenario;
+    let mobility = &*setup.mobility;
     let roles = roles(scenario, mobility, setup.seed);
     let mut all = Vec::from_iter(roles.iter().map(|role| Listener::new(*role, scenario)));
-    let on_wheels = mobility.vehicles() - mobility.roadside_units();
-    for vehicle in stale(&roles[..on_wheels], scenario.stale_share, setup.seed) {
+    let moving_vehicles = mobility.vehicles() - mobility.roadside_units();
+    for vehicle in stale(&roles[..moving_vehicles], scenario.stale_share, setup.seed) {
         all[vehicle].is_stale = true;
     }
-    let surroundings = Surroundings {
+    let context = RunContext {
         blueprint,
         scenario,
         current_trust: blueprint.current_trust(most_tickets(setup), observer)?,
         ticket_numbers: Default::default(),
         checks: SharedChecks::new(),
     };
-    let listeners = Listeners::new(all, surroundings);
+    let listeners = Listeners::new(all, context);
     let helpers = (observer.threads_per_run() - 1).min(MOST_HELPERS);
     let pool = (helpers > 0).then(|| ThreadPoolBuilder::new().num_threads(helpers).build());
     let run = |audience: Audience<'_, '_>| {
@@ -115,7 +116,9 @@ impl<'a, 'scope> SecuredFleet<'a, 'scope> {
         roles: Vec<Role>,
         audience: Audience<'a, 'scope>,
     ) -> Self {
-        let (scenario, mobility, seed) = (setup.scenario, &*setup.mobility, setup.seed);
+        let scenario = setup.scenario;
+        let mobility = &*setup.mobility;
+        let seed = setup.seed;
         let mut phases = Random::new(seed, "pseudonym changes");
         let change_period = scenario.security.pseudonym_change_s.map(time::from_seconds);
         let vehicle = |(role, number)| Vehicle {
@@ -123,9 +126,10 @@ impl<'a, 'scope> SecuredFleet<'a, 'scope> {
             is_changing: false,
             key_alarm: None,
             ticket: number,
-            next_change: change_period
-                .filter(|_| role != Role::Forger)
-                .map(|period| phases.below(period)),
+            next_change: match role {
+                Role::Forger => None,
+                _ => change_period.map(|period| phases.below(period)),
+            },
             pseudonym: None,
             theft: None,
             unsigned: 0,
@@ -138,7 +142,7 @@ impl<'a, 'scope> SecuredFleet<'a, 'scope> {
             vehicles: roles.into_iter().zip(0..).map(vehicle).collect(),
             audience,
             agenda: Agenda::new(),
-            happenings: Vec::new(),
+            events: Vec::new(),
             pseudonym_changes: 0,
             random: Random::new(seed, "addresses"),
         }
@@ -154,7 +158,7 @@ impl<'a, 'scope> SecuredFleet<'a, 'scope> {
         } = &mut self.vehicles[vehicle];
         for message in listener.signed.drain(..) {
             *unsigned -= 1;
-            self.happenings.push(Happening::Signed { message });
+            self.events.push(FleetEvent::Signed { message });
         }
         signing_alarm.take_if(|alarm| *alarm <= now);
         if let Some(time) = listener.next_time()
@@ -223,10 +227,10 @@ impl Fleet for SecuredFleet<'_, '_> {
         now: Nanos,
     ) -> Result<Option<Cause>, Error> {
         let unsigned = self.vehicles[vehicle].unsigned;
-        match self.hold_up_change(vehicle, is_radio_idle, now) {
-            Some(HoldUp::Silence) => return Ok(Some(Cause::PseudonymChange)),
+        match self.delay_change(vehicle, is_radio_idle, now) {
+            Some(ChangeDelay::Silence) => return Ok(Some(Cause::PseudonymChange)),
             None if unsigned == 0 => self.renew_pseudonym(vehicle, now)?,
-            Some(HoldUp::LastMessage) | None => {}
+            Some(ChangeDelay::LastMessage) | None => {}
         }
         let is_busy = unsigned >= traffic::signing_queue(self.scenario);
         Ok(is_busy.then_some(Cause::SignerBusy))
@@ -235,11 +239,12 @@ impl Fleet for SecuredFleet<'_, '_> {
     fn compose(
         &mut self,
         vehicle: usize,
-        message: (u64, Content),
+        message: u64,
+        content: Content,
         now: Nanos,
         world: &World,
     ) -> Result<Outbound, Error> {
-        self.sign(vehicle, message, now, world)
+        self.sign(vehicle, message, content, now, world)
     }
 
     fn hear(&mut self, receivers: &[usize], message: u64, packet: &Packet, now: Nanos) {
@@ -259,7 +264,7 @@ impl Fleet for SecuredFleet<'_, '_> {
                 take(vehicle, time, finding);
             }
         });
-        self.audience.surroundings().checks.forget_old(now);
+        self.audience.context().checks.forget_old(now);
     }
 
     fn park(&mut self, vehicle: usize, is_gone_for_good: bool, now: Nanos) -> bool {
@@ -288,8 +293,8 @@ impl Fleet for SecuredFleet<'_, '_> {
         }
     }
 
-    fn happenings(&mut self) -> &mut Vec<Happening> {
-        &mut self.happenings
+    fn events(&mut self) -> &mut Vec<FleetEvent> {
+        &mut self.events
     }
 
     fn effort(&self) -> Effort {

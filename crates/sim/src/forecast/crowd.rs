@@ -14,7 +14,7 @@ use crate::world::World;
 const MOMENTS: u64 = 4;
 const SAMPLED_VEHICLES: usize = 32;
 /// A second look after this shows how fast neighbours change.
-const SECOND_LOOK: Nanos = 5 * SECOND;
+const TURNOVER_INTERVAL: Nanos = 5 * SECOND;
 
 #[derive(Clone, Copy)]
 pub(super) struct Crowd {
@@ -71,7 +71,7 @@ impl Crowd {
             crowd.mean_present += count / MOMENTS as f64;
             if count > crowd.most_present {
                 let mut later = World::new(mobility.clone());
-                later.move_to(now + SECOND_LOOK);
+                later.move_to(now + TURNOVER_INTERVAL);
                 crowd.most_present = count;
                 crowd.neighbours = Neighbours::new(scenario, &world, &later);
             }
@@ -105,7 +105,9 @@ impl Crowd {
 impl Neighbours {
     fn new(scenario: &Scenario, world: &World, later: &World) -> Self {
         let present = world.present();
-        let sample = (present.iter()).step_by(present.len().div_ceil(SAMPLED_VEHICLES));
+        let sample = present
+            .iter()
+            .step_by(present.len().div_ceil(SAMPLED_VEHICLES));
         let share = 1.0 / sample.len() as f64;
         let mut mean = Self::default();
         for &vehicle in sample {
@@ -122,7 +124,8 @@ impl Neighbours {
             decoded.sort_unstable();
             let [mut newcomers, _] = radio::audience(scenario, later, vehicle);
             newcomers.retain(|other| decoded.binary_search(other).is_err());
-            mean.newcomers_per_s += newcomers.len() as f64 * share / time::seconds(SECOND_LOOK);
+            mean.newcomers_per_s +=
+                newcomers.len() as f64 * share / time::seconds(TURNOVER_INTERVAL);
         }
         mean
     }

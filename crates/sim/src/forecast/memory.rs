@@ -35,7 +35,7 @@ const REPLAY_RECORD: f64 = 40.0;
 /// A Receiver's own limits on tickets.
 const MOST_KNOWN_TICKETS: f64 = 2048.0;
 const TICKET_KEPT_S: f64 = 60.0;
-/// A full channel brings a Receiver only so much news in its first second, and less in each later one.
+/// A full channel brings a Receiver only so many bytes to keep in its first second, and fewer in each later one.
 const FIRST_SECOND: f64 = 500e3;
 
 /// In bytes.

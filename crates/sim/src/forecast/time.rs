@@ -34,7 +34,8 @@ pub(super) struct Effort {
 
 impl Effort {
     pub(super) fn new(scenario: &Scenario, loads: &[Load]) -> Self {
-        let (mut total_us, mut longest_us) = (0.0, 0f64);
+        let mut total_us = 0.0;
+        let mut longest_us = 0f64;
         for &Load {
             suite,
             runs,
@@ -85,7 +86,8 @@ fn cost_us(scenario: &Scenario, suite: Option<Suite>, crowd: &Crowd) -> (f64, f6
     let sign_and_verify =
         |algorithm| time(algorithm, Operation::Sign) + time(algorithm, Operation::Verify);
     let mut ticket = sign_and_verify(SignatureAlgorithm::EcdsaP256);
-    let (mut message, mut frames) = (ticket, 1.0);
+    let mut message = ticket;
+    let mut frames = 1.0;
     if let Some(algorithm) = suite.algorithm().map(catalogue_entry) {
         ticket += sign_and_verify(algorithm);
         if suite.mode() == Mode::Tesla {

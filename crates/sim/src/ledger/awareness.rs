@@ -1,9 +1,9 @@
-//! How recent each receiver's news of each neighbour is.
+//! How old the newest message is that each receiver has from each neighbour.
 
 use super::by_vehicle::ByVehicle;
 use crate::time::{MILLISECOND, Nanos};
 
-/// The age of that news is sampled this often. Senders have phases of their own, so this favours no age.
+/// That age is sampled this often. Senders have phases of their own, so this favours no age.
 pub(super) const SAMPLE_INTERVAL: Nanos = 100 * MILLISECOND;
 
 /// A receiver and a sender.

@@ -42,7 +42,8 @@ impl ByteShares {
 
     /// Takes out a dropped frame. What it held is not known here, so every share shrinks alike.
     pub(super) fn remove(&mut self, bytes: u64) {
-        let (mut total, mut left) = (self.total(), bytes);
+        let mut total = self.total();
+        let mut left = bytes;
         for share in self.shares_mut() {
             let part = (*share * left).checked_div(total).unwrap_or(0);
             total -= *share;

@@ -1,4 +1,4 @@
-//! What is measured at each tick: the channel's load, who is where, and the age of neighbours' news.
+//! What is measured at each tick: the channel's load, who is where, and the age of each neighbour's newest message.
 
 use super::{Ledger, awareness};
 use crate::fleet::Fleet;

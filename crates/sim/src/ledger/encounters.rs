@@ -14,12 +14,12 @@ pub(super) struct Encounters {
     /// For each vehicle, those with higher numbers that are in contact, in order, and since when.
     contacts: Vec<Vec<(u32, Nanos)>>,
     /// For each ticket, by receiver.
-    tickets: Vec<ByVehicle<Acquaintance>>,
+    tickets: Vec<ByVehicle<TicketTimes>>,
 }
 
 /// When a receiver first heard a ticket, had it near, and had it with post-quantum protection.
 #[derive(Default)]
-struct Acquaintance {
+struct TicketTimes {
     heard: Option<Nanos>,
     near: Option<Nanos>,
     protected: Option<Nanos>,
@@ -36,11 +36,11 @@ impl Encounters {
     }
 
     pub(super) fn hear(&mut self, ticket: u32, receiver: usize, now: Nanos) {
-        self.acquaintance(ticket, receiver).heard.get_or_insert(now);
+        self.ticket_times(ticket, receiver).heard.get_or_insert(now);
     }
 
     pub(super) fn protect(&mut self, ticket: u32, receiver: usize, now: Nanos) {
-        self.acquaintance(ticket, receiver)
+        self.ticket_times(ticket, receiver)
             .protected
             .get_or_insert(now);
     }
@@ -83,14 +83,14 @@ impl Encounters {
     ) {
         world.for_each_neighbour(holder, self.near_m, |other| {
             if role(other.vehicle) == Role::Upgraded {
-                self.acquaintance(ticket, other.vehicle)
+                self.ticket_times(ticket, other.vehicle)
                     .near
                     .get_or_insert(now);
             }
         });
     }
 
-    fn acquaintance(&mut self, ticket: u32, receiver: usize) -> &mut Acquaintance {
+    fn ticket_times(&mut self, ticket: u32, receiver: usize) -> &mut TicketTimes {
         let ticket = ticket as usize;
         if self.tickets.len() <= ticket {
             self.tickets.resize_with(ticket + 1, ByVehicle::default);

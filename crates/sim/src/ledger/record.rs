@@ -12,9 +12,9 @@ use crate::time::{MILLISECOND, Nanos};
 
 /// A Receiver collects a message's pieces for a second, and may raise its protection for one more. Under
 /// the largest margin, a delayed key may come as late.
-const LAST_NEWS: Nanos = 2500 * MILLISECOND;
+const LAST_UPDATE: Nanos = 2500 * MILLISECOND;
 /// One that requires protection holds a message for up to ten seconds while an attestation is on its way.
-const LAST_VERDICT: Nanos = 10_000 * MILLISECOND + LAST_NEWS;
+const LAST_VERDICT: Nanos = 10_000 * MILLISECOND + LAST_UPDATE;
 
 pub(super) struct Record {
     pub sender: usize,
@@ -122,10 +122,8 @@ impl Record {
             }
             Err(_) => return false,
         };
-        let (delivery, is_needed) = (
-            &mut self.deliveries[index],
-            frame.index < self.message_frames,
-        );
+        let delivery = &mut self.deliveries[index];
+        let is_needed = frame.index < self.message_frames;
         match outcome {
             Ok(()) => {
                 delivery.frames += 1;
@@ -189,7 +187,7 @@ impl Record {
         match self.sent_at {
             None => false,
             Some(sent_at) if now > sent_at + LAST_VERDICT => true,
-            Some(sent_at) if now > sent_at + LAST_NEWS => {
+            Some(sent_at) if now > sent_at + LAST_UPDATE => {
                 !self.deliveries.iter().any(awaits_verdict)
             }
             Some(_) => self.deliveries.iter().all(is_final),
@@ -258,6 +256,7 @@ impl Delivery {
 
     /// Whether it counts towards `delivery_ratio`.
     pub(super) fn is_close(&self, measure: &Measure) -> bool {
-        (self.counted_distance_m()).is_some_and(|distance_m| distance_m < measure.delivery_range_m)
+        self.counted_distance_m()
+            .is_some_and(|distance_m| distance_m < measure.delivery_range_m)
     }
 }

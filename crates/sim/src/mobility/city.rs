@@ -103,7 +103,8 @@ impl Mobility for City {
     }
 
     fn roads(&self) -> Vec<RoadSegment> {
-        let (road, blocks) = (&self.road, self.road.blocks());
+        let road = &self.road;
+        let blocks = self.road.blocks();
         let street = |from_m, to_m| RoadSegment {
             from_m,
             to_m,

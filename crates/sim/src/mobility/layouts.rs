@@ -14,7 +14,8 @@ const CAR_ROOM_M: f64 = 7.0;
 pub(super) const PAVEMENT_M: f64 = 4.0;
 
 pub(super) fn build(scenario: &Scenario, seed: u64) -> Arc<dyn Mobility> {
-    let (road, vehicles) = (scenario.road.clone(), scenario.vehicle_count());
+    let road = scenario.road.clone();
+    let vehicles = scenario.vehicle_count();
     let standing = |road, arrival_interval_s| {
         Arc::new(Standing {
             road,
@@ -110,7 +111,8 @@ impl Traffic {
         // Groups are dealt to the circuits in turn. Each gets an equal slot, and a random place in it.
         let mut starts = Vec::with_capacity(vehicles);
         for group in 0..groups {
-            let (slot, circuit) = (group / circuits.len(), group % circuits.len());
+            let slot = group / circuits.len();
+            let circuit = group % circuits.len();
             let length_m = circuits[circuit].length_m();
             let slot_m = length_m / (groups - circuit).div_ceil(circuits.len()) as f64;
             let gap_m = road.gap_m.min(slot_m / group_size as f64);
@@ -208,7 +210,8 @@ impl Mobility for Traffic {
         if self.road.layout != Layout::Junction {
             return false;
         }
-        let (middle_m, clear_m) = (self.road.length_m / 2.0, self.width_m() / 2.0 + PAVEMENT_M);
+        let middle_m = self.road.length_m / 2.0;
+        let clear_m = self.width_m() / 2.0 + PAVEMENT_M;
         [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)]
             .into_iter()
             .any(|(east, north)| {
@@ -221,7 +224,8 @@ impl Mobility for Traffic {
     }
 
     fn roads(&self) -> Vec<RoadSegment> {
-        let (half_m, width_m) = (self.road.length_m / 2.0, self.width_m());
+        let half_m = self.road.length_m / 2.0;
+        let width_m = self.width_m();
         let mut roads = vec![RoadSegment {
             from_m: [0.0, 0.0],
             to_m: [self.road.length_m, 0.0],

@@ -112,7 +112,8 @@ impl Recording {
 }
 
 fn fill_in_motion(track: &mut [Sample]) {
-    let (mut speed, mut heading) = (0.0, 0.0);
+    let mut speed = 0.0;
+    let mut heading = 0.0;
     for index in 0..track.len() {
         let here = track[index];
         if let Some(next) = track.get_mut(index + 1) {

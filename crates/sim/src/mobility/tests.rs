@@ -294,7 +294,8 @@ proptest! {
 #[test]
 fn reading_ends_long_after_the_simulated_time_and_in_an_export_without_vehicles() {
     let read = |text: &str| {
-        let (scenario, mut notes) = (Scenario::default(), Vec::new());
+        let scenario = Scenario::default();
+        let mut notes = Vec::new();
         let recording = fcd::read(
             "t.xml".as_ref(),
             text.as_bytes(),

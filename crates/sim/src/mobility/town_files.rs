@@ -37,8 +37,10 @@ pub(super) fn buildings(
     notes: &mut Vec<String>,
 ) -> Result<Buildings, FileError> {
     let origin = Some(traffic.origin_degrees()).filter(|&at| at != DEFAULT_ORIGIN_DEGREES);
-    let (mut typed, mut untyped) = (Vec::new(), Vec::new());
-    let (mut polygons, mut other_type) = (0, None);
+    let mut typed = Vec::new();
+    let mut untyped = Vec::new();
+    let mut polygons = 0;
+    let mut other_type = None;
     let mut memory = Allowance::of_this_process();
     for_each_element(path, cancel, |tag| {
         if tag.name().0 != "poly" {
@@ -213,7 +215,8 @@ fn for_each_element(
     };
     let text = BufReader::new(utf8_reader(plain).take(LARGEST_FILE_BYTES));
     let mut reader = quick_xml::Reader::from_reader(Counted::new(text));
-    let (mut buffer, mut depth) = (Vec::new(), 0);
+    let mut buffer = Vec::new();
+    let mut depth = 0;
     loop {
         let line = reader.get_ref().line;
         reader.get_mut().next_item();

@@ -61,7 +61,9 @@ fn read_file(
         return fcd::read(path, whole, scenario, fcd::MOST_IDLE_BYTES, notes);
     }
     let first_lines = start.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    if let Some(delimiter) = fcd::csv_delimiter(first_lines).filter(|_| mapping.is_empty()) {
+    if mapping.is_empty()
+        && let Some(delimiter) = fcd::csv_delimiter(first_lines)
+    {
         return fcd::read_csv(
             path,
             whole,
@@ -91,7 +93,8 @@ fn read_folder(
         let problem = format!("more than {MOST_VEHICLES} files; say how many vehicles to simulate");
         return Err(FileError::new(folder, problem));
     }
-    let (mut room, mut tables) = (Room::new(), Vec::new());
+    let mut room = Room::new();
+    let mut tables = Vec::new();
     for path in &paths {
         let (start, rest) = open_text(path, cancel)?;
         let text = table_text(path, start.as_slice().chain(rest))?;
@@ -113,7 +116,8 @@ fn open_text<'a>(
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(stored)),
         _ => Box::new(stored),
     };
-    let (mut text, mut start) = (utf8_reader(plain), Vec::new());
+    let mut text = utf8_reader(plain);
+    let mut start = Vec::new();
     text.by_ref()
         .take(START_BYTES)
         .read_to_end(&mut start)

@@ -234,7 +234,8 @@ fn set_times(tracks: &mut [Track], timing: Timing) -> f64 {
         .map(|track| track[0].time_s)
         .fold(f64::INFINITY, f64::min);
     for track in tracks.iter_mut() {
-        let (mut last, mut driven_m) = (track[0], 0.0);
+        let mut last = track[0];
+        let mut driven_m = 0.0;
         for (index, sample) in track.iter_mut().enumerate() {
             driven_m += last.distance_to(sample);
             last = *sample;

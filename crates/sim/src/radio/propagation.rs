@@ -9,7 +9,7 @@ use crate::world::{Neighbour, World};
 const CARRIER_GHZ: f64 = 5.91;
 const LIGHT_M_PER_S: f64 = 3e8;
 /// A link whose walls put it this far below the floor is not followed further: no fading lifts it back.
-const HOPELESS_DB: f64 = 15.0;
+const FADING_MARGIN_DB: f64 = 15.0;
 
 pub(super) struct Propagation {
     channel: Channel,
@@ -95,7 +95,8 @@ impl Propagation {
         if self.path_loss == PathLoss::Tr37885Urban {
             // This model has the buildings' loss in its law, so it asks only whether there is one.
             let is_in_sight = !is_round_a_corner
-                && (mobility.buildings())
+                && mobility
+                    .buildings()
                     .is_none_or(|all| all.between(from, other.position, 1).walls == 0);
             return Link {
                 mean_dbm: self.mean_dbm(other.distance_m, is_in_sight),
@@ -110,7 +111,7 @@ impl Propagation {
             link.mean_dbm -= channel.obstruction_db;
         }
         if let Some(buildings) = mobility.buildings() {
-            let margin_db = link.mean_dbm - channel.ignore_below_dbm + HOPELESS_DB;
+            let margin_db = link.mean_dbm - channel.ignore_below_dbm + FADING_MARGIN_DB;
             let enough_walls = (margin_db / channel.wall_db).ceil() as u32;
             let found = buildings.between(from, other.position, enough_walls.max(1));
             link.mean_dbm -=

@@ -158,8 +158,13 @@ impl Congestion for J3161 {
             station.busy_ratio = busy_ratio;
         }
         let limit = self.limits[BUSY_STEPS.partition_point(|&step| step <= station.busy_ratio)];
-        let has_room = (station.occupancy).admits(limit, self.interval_s, request.now);
-        let is_due = (self.rate_control.as_mut()).is_none_or(|rate| rate.admits(request, world));
+        let has_room = station
+            .occupancy
+            .admits(limit, self.interval_s, request.now);
+        let is_due = self
+            .rate_control
+            .as_mut()
+            .is_none_or(|rate| rate.admits(request, world));
         has_room && is_due
     }
 
@@ -172,7 +177,9 @@ impl Congestion for J3161 {
     }
 
     fn charge_key_frame(&mut self, vehicle: usize, airtime: Nanos) {
-        (self.stations[vehicle].occupancy).charge_extra(time::seconds(airtime));
+        self.stations[vehicle]
+            .occupancy
+            .charge_extra(time::seconds(airtime));
     }
 }
 

@@ -92,7 +92,7 @@ impl Scenario {
     pub(crate) fn parsed_suites(&self) -> Result<Vec<Suite>, SettingError> {
         let mut suites = Vec::new();
         for name in &self.suites {
-            let suite = (name.parse()).map_err(|error| {
+            let suite = name.parse().map_err(|error| {
                 SettingError::new("suites", format!("has a wrong name: {error}"))
             })?;
             if !suites.contains(&suite) {

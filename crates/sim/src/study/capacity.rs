@@ -28,7 +28,9 @@ pub(super) fn search(
     results: &mut [SuiteResult],
     mut span: Range<f64>,
 ) -> Result<(), Error> {
-    let first = (scenario.vehicle_count()).clamp(FEWEST_VEHICLES, goal.max_vehicles);
+    let first = scenario
+        .vehicle_count()
+        .clamp(FEWEST_VEHICLES, goal.max_vehicles);
     let mut searches: Vec<_> = results.iter().map(|_| Search::new(goal, first)).collect();
     loop {
         let trial = |(load, search): (usize, &Search)| {
@@ -112,7 +114,8 @@ impl Search {
     }
 
     fn next_number(&self) -> Option<usize> {
-        let (met, most) = (self.found.vehicles, self.found.goal.max_vehicles);
+        let met = self.found.vehicles;
+        let most = self.found.goal.max_vehicles;
         match self.fewest_missing {
             None => (met < most).then(|| (2 * met).clamp(self.first, most)),
             Some(missing) => {

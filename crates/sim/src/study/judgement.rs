@@ -36,7 +36,8 @@ fn in_time(bin: &Bin) -> Option<f64> {
 
 impl Comparison<'_> {
     pub(super) fn enforced(self) -> Enforced {
-        let (run, baseline) = (self.enforced, self.baseline);
+        let run = self.enforced;
+        let baseline = self.baseline;
         let pairs = |select: fn(&Tally) -> &Bin| Pairs {
             delivery_ratio: ratio(select(run).accepted, select(run).deliveries),
             in_time_ratio: in_time(select(run)),
@@ -80,7 +81,8 @@ impl Comparison<'_> {
     }
 
     fn faults(self) -> Vec<Fault> {
-        let (run, baseline) = (self.enforced, self.baseline);
+        let run = self.enforced;
+        let baseline = self.baseline;
         let is_baseline = self.protection == Protection::Classical;
         let mut faults = Vec::new();
         let mut judge = |kind, share: f64, excess: f64, [strained, unfit]: [f64; 2]| {

@@ -8,8 +8,10 @@ use crate::scenario::{Protection, Radio, Scenario, Security, Traffic};
 const MAC_LIMIT_BYTES: usize = 2304;
 
 pub(super) fn on_scenario(study: &Study<'_>, results: &[SuiteResult]) -> Vec<String> {
-    let (scenario, limit) = (study.scenario, study.limit.secured_bytes);
-    let (radio, first) = (scenario.radio, &results[0]);
+    let scenario = study.scenario;
+    let limit = study.limit.secured_bytes;
+    let radio = scenario.radio;
+    let first = &results[0];
     let mut notes = study.source.notes();
     if scenario.trace.is_some() && scenario.buildings.is_none() && !scenario.channel.ideal {
         notes.push("The trace has no buildings, so every vehicle is in sight of every other. For a town, add them with --buildings.".into());
@@ -51,7 +53,8 @@ pub(super) fn on_scenario(study: &Study<'_>, results: &[SuiteResult]) -> Vec<Str
 }
 
 fn on_traffic(scenario: &Scenario) -> Vec<String> {
-    let (traffic, usual) = (&scenario.traffic, Scenario::default());
+    let traffic = &scenario.traffic;
+    let usual = Scenario::default();
     let mut notes = Vec::new();
     if !traffic.has_fixed_rate()
         && (scenario.payload != usual.payload || scenario.rate_hz != usual.rate_hz)
@@ -135,8 +138,10 @@ pub(super) fn on_suite(scenario: &Scenario, load: &Load, result: &SuiteResult) -
 }
 
 fn on_delayed_keys(scenario: &Scenario) -> Vec<String> {
-    let (security, margin_ms) = (&scenario.security, scenario.key_margin_ms());
-    let (bound_ms, lag_ms) = (security.clock_bound_ms, security.clock_lag_ms);
+    let security = &scenario.security;
+    let margin_ms = scenario.key_margin_ms();
+    let bound_ms = security.clock_bound_ms;
+    let lag_ms = security.clock_lag_ms;
     let mut notes = vec![format!(
         "Its pq-message comes from delayed keys, not signatures, with a clock bound of {bound_ms} ms and a key margin of {margin_ms} ms."
     )];

@@ -35,7 +35,7 @@ impl Plan {
             baseline: None,
         };
         for (load, it) in study.loads[..study.reported].iter().enumerate() {
-            let row = plan.row(study.scenario, (load, it), is_captured);
+            let row = plan.row(study.scenario, load, it, is_captured);
             plan.rows.push(row);
         }
         let is_classical = |load: &Load| load.best() == Some(Protection::Classical);
@@ -45,7 +45,7 @@ impl Plan {
         plan
     }
 
-    fn row(&mut self, scenario: &Scenario, (load, it): (usize, &Load), is_captured: bool) -> Row {
+    fn row(&mut self, scenario: &Scenario, load: usize, it: &Load, is_captured: bool) -> Row {
         let best = it.best();
         let enforcing = scenario.requiring(best.unwrap_or(Protection::Classical));
         let own = match best > Some(Protection::Classical) {

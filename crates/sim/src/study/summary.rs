@@ -221,7 +221,8 @@ fn latency_shares(latency: &Latency) -> LatencyShares {
 }
 
 fn time_to_pq_curve(tally: &Tally) -> Vec<TimeToPqPoint> {
-    let (heard, near) = (&tally.time_to_pq, &tally.time_to_pq_near);
+    let heard = &tally.time_to_pq;
+    let near = &tally.time_to_pq_near;
     let Some(longest) = heard.longest().max(near.longest()) else {
         return Vec::new();
     };

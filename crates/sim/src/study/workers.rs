@@ -149,7 +149,9 @@ impl Observer for Watch<'_, '_> {
             return Err(Error::Cancelled);
         }
         let steps = ((done * STEPS as f64) as usize).saturating_sub(self.steps_done);
-        if let Some(progress) = self.workers.progress.filter(|_| steps > 0) {
+        if steps > 0
+            && let Some(progress) = self.workers.progress
+        {
             self.steps_done += steps;
             let share = (batch.steps_done.fetch_add(steps, Relaxed) + steps) as f64
                 / (batch.runs * STEPS) as f64;
@@ -173,7 +175,10 @@ impl Observer for Watch<'_, '_> {
     }
 
     fn capture(&mut self, time: Nanos, packet: &Packet) -> Result<(), Error> {
-        let Some(capture) = self.workers.capture.filter(|_| self.is_captured) else {
+        if !self.is_captured {
+            return Ok(());
+        }
+        let Some(capture) = self.workers.capture else {
             return Ok(());
         };
         let network = self.workers.study.limit.framing.network;

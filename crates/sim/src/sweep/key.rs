@@ -58,7 +58,8 @@ impl Keys {
                     "a sweep reads this many times, so it must be an ordinary file",
                 ));
             }
-            let (mut file, mut block) = (open(path)?, vec![0; 64 << 10]);
+            let mut file = open(path)?;
+            let mut block = vec![0; 64 << 10];
             while let count @ 1.. = file
                 .read(&mut block)
                 .map_err(|error| FileError::reading(path, &error))?

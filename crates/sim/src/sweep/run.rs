@@ -61,7 +61,8 @@ impl<'a> LocalRuns<'a> {
         mut threads: Option<usize>,
         cancel: Option<&'a AtomicBool>,
     ) -> Result<Self, SweepError> {
-        let (memory, mut processor_seconds) = (Allowance::of_this_process(), 0.0);
+        let memory = Allowance::of_this_process();
+        let mut processor_seconds = 0.0;
         for alike in cells.chunk_by(|a, b| Source::is_same(&a.scenario, &b.scenario)) {
             let source = Source::load_unless(&alike[0].scenario, cancel);
             let source = source.map_err(|cause| failure(alike[0], cause))?;

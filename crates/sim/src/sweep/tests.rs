@@ -81,10 +81,8 @@ fn faults_are_found_before_any_run_and_have_their_lines() {
 fn a_sweep_resumes_and_its_table_does_not_depend_on_how_it_ran() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::new(folder.path().join("local"));
-    let (half, whole) = (
-        plan(&SWEEP.replace("[1, 2]", "[2]")).unwrap(),
-        plan(SWEEP).unwrap(),
-    );
+    let half = plan(&SWEEP.replace("[1, 2]", "[2]")).unwrap();
+    let whole = plan(SWEEP).unwrap();
     assert_eq!(run(&half, &store, 1), 4);
     assert!(matches!(
         collect(&whole, &store),
@@ -109,10 +107,8 @@ fn a_sweep_resumes_and_its_table_does_not_depend_on_how_it_ran() {
         "name": "study", "scenario": "bench", "settings": {"duration": 0.5, "vehicles": 3},
         "grid": {"loss": [0.0, 0.5], "suites": ["classical", "partial:ml-dsa-44"], "seeds": [1, 2]},
     });
-    let (planned, remote) = (
-        json::plan(&sweep.to_string()).unwrap(),
-        folder.path().join("remote"),
-    );
+    let planned = json::plan(&sweep.to_string()).unwrap();
+    let remote = folder.path().join("remote");
     for cell in json::pending(&planned, &remote).unwrap().iter().rev() {
         json::save(&json::run_cell(cell, None).unwrap(), &remote).unwrap();
     }

@@ -46,7 +46,11 @@ impl CamService {
         random: &mut Random,
     ) -> Option<usize> {
         match self.last {
-            None => self.join(state, random)?,
+            None => {
+                if !self.is_first_due(state, random) {
+                    return None;
+                }
+            }
             Some((then, before)) if has_changed(before, state) => {
                 self.interval = (now - then).min(LONGEST_INTERVAL);
                 self.repeats_left = REPEATS;
@@ -70,15 +74,15 @@ impl CamService {
     }
 
     /// A vehicle has been sending since before the run, so its first CAM comes at any check of its
-    /// interval. `None` if this is not the one.
-    fn join(&mut self, state: VehicleState, random: &mut Random) -> Option<()> {
+    /// interval. Says whether this is that check.
+    fn is_first_due(&mut self, state: VehicleState, random: &mut Random) -> bool {
         if self.interval == 0 {
             self.interval = LONGEST_INTERVAL;
             self.repeats_left = random.below(interval_at(state.speed_mps) / CHECK_INTERVAL) as u8;
         }
         let is_due = self.repeats_left == 0;
         self.repeats_left = self.repeats_left.saturating_sub(1);
-        is_due.then_some(())
+        is_due
     }
 }
 
@@ -95,7 +99,8 @@ mod tests {
 
     /// The time since the CAM before, in checks, and the size of each CAM after the first.
     fn cams(state: impl Fn(f64) -> (f64, f64, f64)) -> Vec<(u64, usize)> {
-        let (mut service, mut random) = (CamService::default(), Random::new(1, "test"));
+        let mut service = CamService::default();
+        let mut random = Random::new(1, "test");
         let sent: Vec<_> = (0..80)
             .filter_map(|check| {
                 let (x_m, speed_mps, heading_degrees) = state(check as f64 / 10.0);

@@ -72,7 +72,9 @@ impl Sample {
             ),
             _ => error,
         })?;
-        let (mut frames, mut messages, mut seen) = (0, Vec::new(), BTreeSet::new());
+        let mut frames = 0;
+        let mut messages = Vec::new();
+        let mut seen = BTreeSet::new();
         for frame in capture.by_ref().take(MOST_FRAMES) {
             if is_set(cancel) {
                 return Err(FileError::new(path, "cancelled"));
@@ -99,7 +101,8 @@ impl Sample {
 
     fn new(messages: &[Message]) -> Result<Self, String> {
         // By order of appearance, so that no result depends on a ticket's hash.
-        let (mut numbers, mut timelines) = (BTreeMap::new(), Vec::<Vec<_>>::new());
+        let mut numbers = BTreeMap::new();
+        let mut timelines = Vec::<Vec<_>>::new();
         for message in messages {
             let Some(time) = message.time else { continue };
             let number = *numbers.entry(message.sender).or_insert(timelines.len());
@@ -196,7 +199,9 @@ impl Sample {
     }
 
     fn describe(&self, name: &str, frames: usize) -> String {
-        let kinds = (self.applications().into_iter())
+        let kinds = self
+            .applications()
+            .into_iter()
             .map(|(psid, count)| format!("{count} {}", message_type(psid).to_uppercase()));
         let senders = self.senders.len();
         format!(

@@ -32,10 +32,17 @@ prop_compose! {
         (require, queue, changes) in (select(&Protection::ALL), select(&[0, 64][..]), proptest::option::of(0.5..1.0)),
     ) -> Scenario {
         let mut scenario = on(layout, suite, vehicles, 1.0);
-        (scenario.radio, scenario.split, scenario.schedule) = (radio, Some(split), schedule);
-        (scenario.congestion_control, scenario.seed, scenario.mtu) = (control, seed, mtu);
-        (scenario.loss, scenario.legacy_share, scenario.warm_up) = (loss, legacy_share, Some(0.2));
-        (scenario.security.require, scenario.security.pseudonym_change_s) = (require, changes);
+scenario.radio = radio;
+scenario.split = Some(split);
+scenario.schedule = schedule;
+scenario.congestion_control = control;
+scenario.seed = seed;
+scenario.mtu = mtu;
+scenario.loss = loss;
+scenario.legacy_share = legacy_share;
+scenario.warm_up = Some(0.2);
+scenario.security.require = require;
+scenario.security.pseudonym_change_s = changes;
         scenario.processing.queue = queue;
         scenario.road.length_m = scenario.road.length_m.min(900.0);
         scenario.road.arrival_interval_s = Some(0.0);
@@ -68,9 +75,11 @@ proptest! {
 fn threads_change_nothing_and_the_seed_does() {
     let mut scenario = on(Layout::Highway, "classical", 12, 1.0);
     scenario.suites.push("partial:ml-dsa-44".into());
-    (scenario.schedule, scenario.runs) = (Schedule::Adaptive, 3);
+    scenario.schedule = Schedule::Adaptive;
+    scenario.runs = 3;
     let mut with = |threads, seed| {
-        (scenario.threads, scenario.seed) = (Some(threads), seed);
+        scenario.threads = Some(threads);
+        scenario.seed = seed;
         simulate(&scenario, Control::default()).unwrap()
     };
     let single = with(1, 7);

@@ -56,7 +56,8 @@ fn each_new_pseudonym_has_to_earn_its_protection() {
 /// For each policy, whether any minted and any stolen message was accepted.
 fn forged(suite: &str) -> Vec<(bool, bool)> {
     let mut scenario = bench(suite, 4, 1.5);
-    (scenario.forgers.share, scenario.forgers.break_after_s) = (0.25, 0.5);
+    scenario.forgers.share = 0.25;
+    scenario.forgers.break_after_s = 0.5;
     let result = run(&scenario);
     assert_eq!(result.messages_sent, 3 * 15, "only honest messages count");
     let policies = result.forgery.unwrap().policies;
@@ -102,7 +103,8 @@ fn a_slow_processor_adds_its_times_and_then_overflows() {
         .unwrap();
         let mut scenario = bench("classical", vehicles, 2.0);
         scenario.device = Some(path.to_str().unwrap().into());
-        (scenario.processing.queue, scenario.warm_up) = (4, Some(1.0));
+        scenario.processing.queue = 4;
+        scenario.warm_up = Some(1.0);
         run(&scenario)
     };
     let idle = with_times(3000, 4000, 2);
@@ -152,8 +154,10 @@ fn the_capacity_search_finds_where_the_channel_fills() {
 #[test]
 fn oncoming_vehicles_are_in_contact_for_their_range_over_their_speed() {
     let mut scenario = raw(Layout::Highway, "1x10", 20, 60.0);
-    (scenario.rate_hz, scenario.road.length_m) = (0.1, 10_000.0);
-    (scenario.road.speed_kmh, scenario.road.speed_spread_kmh) = (108.0, 0.0);
+    scenario.rate_hz = 0.1;
+    scenario.road.length_m = 10_000.0;
+    scenario.road.speed_kmh = 108.0;
+    scenario.road.speed_spread_kmh = 0.0;
     let contacts = run(&scenario).contacts;
     assert!(
         (contacts.duration_s.p50.unwrap() - 600.0 / 60.0).abs() < 0.1,

@@ -40,7 +40,8 @@ fn ml_dsa_on_every_message_breaks_the_duty_cycle_on_an_empty_channel() {
 #[test]
 fn adaptive_control_brings_a_saturated_channel_below_its_target() {
     let mut scenario = raw(Layout::Line, "1x1400", 60, 1.0);
-    (scenario.road.length_m, scenario.warm_up) = (100.0, Some(15.0));
+    scenario.road.length_m = 100.0;
+    scenario.warm_up = Some(15.0);
     scenario.congestion_control = Switch::On;
     let busy_ratio = run(&scenario).channel_busy_ratio;
     assert!((0.5..0.68).contains(&busy_ratio), "{busy_ratio}");
@@ -62,7 +63,8 @@ fn dsrc_slows_down_in_a_crowd() {
 fn midambles_save_long_frames_in_fast_fading() {
     let delivery = |radio, fast_fading| {
         let mut scenario = raw(Layout::Line, "1x1400", 20, 2.0);
-        (scenario.radio, scenario.channel.fast_fading) = (radio, fast_fading);
+        scenario.radio = radio;
+        scenario.channel.fast_fading = fast_fading;
         run(&scenario).delivery_ratio.unwrap()
     };
     let fading = delivery(Radio::ItsG5, true);
@@ -74,7 +76,8 @@ fn midambles_save_long_frames_in_fast_fading() {
 fn a_sidelink_waits_for_its_slot_and_is_deaf_while_it_sends() {
     for radio in [Radio::LteV2x, Radio::NrV2x] {
         let mut scenario = raw(Layout::Highway, "1x300", 60, 2.0);
-        (scenario.radio, scenario.road.length_m) = (radio, 500.0);
+        scenario.radio = radio;
+        scenario.road.length_m = 500.0;
         let results = simulate(&scenario, Control::default()).unwrap();
         let result = &results.results[0];
         assert!(
@@ -96,7 +99,8 @@ fn a_sidelink_waits_for_its_slot_and_is_deaf_while_it_sends() {
 #[test]
 fn a_limit_beyond_the_radio_is_lowered_and_said() {
     let mut scenario = on(Layout::Platoon, "pure:ml-dsa-44", 2, 0.5);
-    (scenario.radio, scenario.mtu) = (Radio::LteV2x, Some(6000));
+    scenario.radio = Radio::LteV2x;
+    scenario.mtu = Some(6000);
     let results = simulate(&scenario, Control::default()).unwrap();
     assert!(results.results[0].largest_frame_bytes < 2124);
     assert!(
@@ -110,7 +114,8 @@ fn a_limit_beyond_the_radio_is_lowered_and_said() {
 #[test]
 fn lte_slows_down_in_a_crowd_and_nr_does_not() {
     let mut scenario = raw(Layout::Line, "1x100", 51, 2.0);
-    (scenario.road.length_m, scenario.congestion_control) = (50.0, Switch::On);
+    scenario.road.length_m = 50.0;
+    scenario.congestion_control = Switch::On;
     for (radio, interval_ms) in [(Radio::LteV2x, 200.0), (Radio::NrV2x, 100.0)] {
         scenario.radio = radio;
         assert_eq!(run(&scenario).mean_interval_ms, Some(interval_ms));
@@ -141,7 +146,8 @@ fn only_a_scenarios_file_changes_the_physics_and_the_report_says_where() {
     let note = |name, settings| {
         let mut scenario = built_in(name, settings);
         scenario.raw_frames = "1x190".parse().ok();
-        (scenario.vehicles, scenario.duration) = (Some(2), 0.1);
+        scenario.vehicles = Some(2);
+        scenario.duration = 0.1;
         simulate(&scenario, Control::default())
             .unwrap()
             .notes

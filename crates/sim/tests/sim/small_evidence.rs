@@ -24,7 +24,8 @@ fn highway(suites: &[&str]) -> Scenario {
 #[test]
 fn every_message_is_protected_for_a_quarter_more_airtime() {
     let mut in_full = highway(&[TESLA]);
-    (in_full.duration, in_full.warm_up) = (20.0, Some(5.0));
+    in_full.duration = 20.0;
+    in_full.warm_up = Some(5.0);
     let [tesla] = run_all(&in_full);
     assert!(tesla.airtime_ratio.unwrap() <= 1.25);
     assert!(tesla.accepted.pq_message as f64 >= 0.95 * tesla.accepted.total() as f64);
@@ -57,7 +58,8 @@ fn keys_come_a_message_later_or_two_on_a_sidelink_and_sooner_under_prompt() {
         (TESLA, Radio::LteV2x, 199.0..202.0, 0),
     ] {
         let mut scenario = bench(suite, 4, 1.0);
-        (scenario.radio, scenario.warm_up) = (radio, Some(1.0));
+        scenario.radio = radio;
+        scenario.warm_up = Some(1.0);
         let result = run(&scenario);
         assert_eq!(
             (result.accepted.pq_message, result.key_frames),
@@ -117,7 +119,8 @@ fn receivers_without_the_batch_list_cost_airtime_and_are_still_protected() {
 fn hashing_takes_the_processors_time() {
     let [free, slow] = [0.0, 100.0].map(|block_us| {
         let mut scenario = bench(TESLA, 2, 1.0);
-        (scenario.processing.hash_block_us, scenario.warm_up) = (Some(block_us), Some(2.0));
+        scenario.processing.hash_block_us = Some(block_us);
+        scenario.warm_up = Some(2.0);
         run(&scenario)
     });
     // A tag takes nine blocks, and the key beside the next message two steps.
@@ -130,7 +133,8 @@ fn hashing_takes_the_processors_time() {
 fn a_pseudonyms_last_key_goes_out_before_the_next_pseudonym_sends() {
     for (radio, is_ideal) in [(Radio::ItsG5, true), (Radio::LteV2x, false)] {
         let mut scenario = bench(TESLA, 1, 4.0);
-        (scenario.radio, scenario.channel.ideal) = (radio, is_ideal);
+        scenario.radio = radio;
+        scenario.channel.ideal = is_ideal;
         scenario.security.pseudonym_change_s = Some(1.0);
         let mut file = tempfile::NamedTempFile::new().unwrap();
         let mut control = Control::default();
@@ -152,7 +156,8 @@ fn no_message_loses_its_protection_to_a_change_of_pseudonym() {
     for suite in [TESLA, PROMPT] {
         for radio in [Radio::ItsG5, Radio::LteV2x] {
             let mut scenario = bench(suite, 3, 3.0);
-            (scenario.radio, scenario.security.pseudonym_change_s) = (radio, Some(1.0));
+            scenario.radio = radio;
+            scenario.security.pseudonym_change_s = Some(1.0);
             let result = run(&scenario);
             // On a sidelink the last key takes longer than one interval.
             let held_back = result.lost[&Cause::PseudonymChange];
@@ -166,7 +171,8 @@ fn forged(suite: &str) -> Forgery {
     let mut scenario = bench(suite, 6, 2.5);
     // A forgery can pass only at a receiver that has missed the key.
     scenario.loss = 0.2;
-    (scenario.forgers.share, scenario.forgers.break_after_s) = (0.1, 0.3);
+    scenario.forgers.share = 0.1;
+    scenario.forgers.break_after_s = 0.3;
     scenario.forgers.clock_lags_ms = Some(vec![70.0, 5.0, -20.0]);
     run(&scenario).forgery.unwrap()
 }

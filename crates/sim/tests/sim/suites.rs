@@ -55,7 +55,8 @@ fn every_mode_runs_on_a_sumo_trace() {
     for (suite, level) in suites() {
         let mut scenario = Scenario::default();
         scenario.trace = Some(shared_data().join("traces/highway.fcd.xml"));
-        (scenario.suites, scenario.duration) = (vec![suite.clone()], 2.0);
+        scenario.suites = vec![suite.clone()];
+        scenario.duration = 2.0;
         let result = run(&scenario);
         assert_eq!(highest(&result), level, "{suite}");
         assert!(result.largest_frame_bytes <= 1428, "{suite}");
@@ -66,7 +67,9 @@ fn every_mode_runs_on_a_sumo_trace() {
 #[test]
 fn coded_pieces_protect_sooner_than_plain_ones_for_the_same_bytes() {
     let mut scenario = on(Layout::Bench, "partial:ml-dsa-65", 16, 10.0);
-    (scenario.mtu, scenario.loss, scenario.schedule) = (Some(1000), 0.3, Schedule::Continuous);
+    scenario.mtu = Some(1000);
+    scenario.loss = 0.3;
+    scenario.schedule = Schedule::Continuous;
     let [plain, coded] = [Split::Plain, Split::Coded].map(|split| {
         scenario.split = Some(split);
         run(&scenario)

@@ -11,7 +11,8 @@ use crate::support::{built_in, run, shared_data};
 fn small(settings: Value) -> Scenario {
     let mut scenario = built_in("highway", settings);
     scenario.suites = vec!["classical".into()];
-    (scenario.vehicles, scenario.road.length_m) = (Some(4), 280.0);
+    scenario.vehicles = Some(4);
+    scenario.road.length_m = 280.0;
     scenario.road.speed_spread_kmh = 0.0;
     scenario.channel.ideal = true;
     scenario
@@ -73,7 +74,8 @@ fn a_capture_gives_its_own_sizes_intervals_and_types() {
     let original = small(settings);
     std::fs::write(&path, capture(&original)).unwrap();
 
-    let (theirs, ours) = (run(&original), run(&small(json!({"traffic": path}))));
+    let theirs = run(&original);
+    let ours = run(&small(json!({"traffic": path})));
     assert_eq!(ours.lost[&Cause::Rejected], 0);
     for (kind, count) in &theirs.message_types {
         assert!(ours.message_types[kind].abs_diff(*count) <= 4, "{kind}");

@@ -31,8 +31,11 @@ proptest! {
         required_from_s in proptest::option::of(0.0..2.0),
     ) {
         let mut scenario = on(layout, suite, vehicles, 1.0);
-        (scenario.radio, scenario.congestion_control, scenario.seed) = (radio, control, seed);
-        (scenario.loss, scenario.legacy_share) = (loss, legacy_share);
+scenario.radio = radio;
+scenario.congestion_control = control;
+scenario.seed = seed;
+scenario.loss = loss;
+scenario.legacy_share = legacy_share;
         scenario.forgers.share = forger_share;
         scenario.road.length_m = 300.0;
         let free = run(&scenario);
@@ -56,7 +59,8 @@ fn enforced_is_what_the_policy_leaves_and_the_baseline_has_no_policy() {
     scenario.suites.push("classical".into());
     scenario.security.require = Protection::PqMessage;
     let results = simulate(&scenario, Control::default()).unwrap().results;
-    let (enforced, baseline) = (free.enforced.as_ref().unwrap(), &results[1]);
+    let enforced = free.enforced.as_ref().unwrap();
+    let baseline = &results[1];
     assert_eq!(enforced.delivery_ratio, results[0].delivery_ratio);
     assert!(enforced.delivery_ratio.unwrap() < free.delivery_ratio.unwrap() - 0.1);
     assert!(baseline.delivery_ratio.unwrap() > 0.7);
@@ -72,7 +76,8 @@ fn enforced_is_what_the_policy_leaves_and_the_baseline_has_no_policy() {
 #[test]
 fn a_late_acceptance_is_counted_as_delivered_but_not_in_time() {
     let mut scenario = bench("partial:ml-dsa-87", 2, 8.0);
-    (scenario.rate_hz, scenario.mtu) = (1.0, Some(1400));
+    scenario.rate_hz = 1.0;
+    scenario.mtu = Some(1400);
     scenario.traffic = postroad_sim::scenario::Traffic::Bsm;
     let enforced = run(&scenario).enforced.unwrap();
     assert_eq!(enforced.delivery_ratio, Some(1.0));
@@ -109,7 +114,8 @@ fn latency_is_to_protection_and_airtime_is_for_each_message_sent() {
 fn a_mixed_fleet_says_who_is_shut_out() {
     let with = |suite| {
         let mut scenario = bench(suite, 5, 1.0);
-        (scenario.legacy_share, scenario.warm_up) = (0.4, Some(1.0));
+        scenario.legacy_share = 0.4;
+        scenario.warm_up = Some(1.0);
         let result = run(&scenario);
         let fleet = result.enforced.unwrap().mixed_fleet.unwrap();
         // Each upgraded vehicle has two upgraded and two legacy neighbours.
@@ -145,7 +151,8 @@ fn forgers_frames_are_not_the_suites_airtime() {
 fn gaps_and_ages_follow_from_the_rate_and_the_loss() {
     let mut scenario = raw(Layout::Bench, "1x100", 20, 10.0);
     scenario.road.arrival_interval_s = Some(0.0);
-    (scenario.loss, scenario.warm_up) = (0.4, Some(2.0));
+    scenario.loss = 0.4;
+    scenario.warm_up = Some(2.0);
     let result = run(&scenario);
     // A gap is over n intervals with probability 0.4^n: 6.4% for three, 2.6% for four.
     let intervals = |ms: Option<f64>| (ms.unwrap() / 100.0).round();
@@ -166,7 +173,9 @@ fn a_crowded_run_settles_by_itself_or_says_that_it_has_not() {
         scenario.warm_up = warm_up;
         run(&scenario)
     };
-    let (by_itself, steady, hasty) = (after(None), after(Some(40.0)), after(Some(0.0)));
+    let by_itself = after(None);
+    let steady = after(Some(40.0));
+    let hasty = after(Some(0.0));
     assert!(by_itself.settled && by_itself.warm_up_s > 0.0 && steady.settled);
     assert!((by_itself.delivery_ratio.unwrap() - steady.delivery_ratio.unwrap()).abs() < 0.03);
     assert!(!hasty.settled && hasty.notes[0].starts_with("Not settled"));

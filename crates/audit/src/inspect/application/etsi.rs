@@ -57,9 +57,10 @@ pub fn denm(bytes: &[u8]) -> Option<Value> {
     let start: DenmStart = rasn::uper::decode(bytes).ok()?;
     let mut fields = json!({"header": to_json(&start.header)?, "denm": {"management": to_json(&start.management)?}});
     if start.has_situation {
-        let situation = rasn::uper::decode::<WithSituation>(bytes)
-            .ok()
-            .filter(|_| bytes[0] == 1);
+        let situation = match bytes[0] {
+            1 => rasn::uper::decode::<WithSituation>(bytes).ok(),
+            _ => None,
+        };
         fields["denm"]["situation"] = situation
             .and_then(|it| it.fields())
             .unwrap_or(NOT_DECODED.into());

@@ -54,7 +54,8 @@ fn budget(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(mut args: Args) -> Outcome {
     if args.out.as_deref() == Some(Path::new("-")) {
-        (args.out, args.json) = (None, true);
+        args.out = None;
+        args.json = true;
     }
     let cancel = interrupt::flag();
     // Opened first, so that a wrong path does not cost a minute of measuring.

@@ -90,8 +90,12 @@ fn plan(args: &Args) -> Plan {
     if !args.suite.is_empty() {
         plan.suites.clone_from(&args.suite);
     }
-    (plan.senders, plan.messages, plan.split) = (args.senders, args.messages, args.split);
-    (plan.threads, plan.batches, plan.rounds) = (args.threads, !args.no_batches, args.rounds);
+    plan.senders = args.senders;
+    plan.messages = args.messages;
+    plan.split = args.split;
+    plan.threads = args.threads;
+    plan.batches = !args.no_batches;
+    plan.rounds = args.rounds;
     plan.revoked = args.revoked;
     plan
 }

@@ -90,7 +90,8 @@ pub fn run(args: Args) -> Outcome {
     });
     drop(bar);
     interrupt::check()?;
-    let (report, contacts) = (measured?, contacts()?);
+    let report = measured?;
+    let contacts = contacts()?;
 
     let document = Document {
         report: &report,
@@ -117,7 +118,9 @@ pub fn run(args: Args) -> Outcome {
         .find(|row| row.accepted < row.messages)
     {
         Some(row) => {
-            let (accepted, messages, name) = (row.accepted, row.messages, row.algorithm);
+            let accepted = row.accepted;
+            let messages = row.messages;
+            let name = row.algorithm;
             output::note(format_args!(
                 "Only {accepted} of {messages} messages were accepted under {name}: lower --senders."
             ));
@@ -150,7 +153,8 @@ fn contacts() -> Result<Vec<Contact>, Error> {
     use postroad_sim::{Control, Scenario, simulate};
 
     let _spinner = progress::spinner("simulating contacts");
-    let (cancel, mut contacts) = (interrupt::flag(), Vec::new());
+    let cancel = interrupt::flag();
+    let mut contacts = Vec::new();
     for layout in [Layout::Highway, Layout::Junction, Layout::Platoon] {
         let mut control = Control::default();
         control.cancel = Some(&cancel);

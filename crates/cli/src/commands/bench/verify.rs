@@ -31,7 +31,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let mut plan = Plan::default();
-    (plan.keys, plan.rounds) = (args.keys, args.rounds);
+    plan.keys = args.keys;
+    plan.rounds = args.rounds;
     if !args.algorithm.is_empty() {
         plan.algorithms = args.algorithm;
     }

@@ -46,7 +46,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (passphrase, out_passphrase) = (args.passphrase.read()?, args.out_passphrase.read()?);
+    let passphrase = args.passphrase.read()?;
+    let out_passphrase = args.out_passphrase.read()?;
     let is_pki = PkiFolder::is_at(&args.dir);
     let mut settings = match is_pki {
         true => PkiFolder::open(&args.dir)?.settings().clone(),
@@ -72,7 +73,8 @@ pub fn run(args: Args) -> Outcome {
     args.algorithms.apply(&mut settings);
     replace(&mut settings.upgrade_until, args.upgrade_until);
 
-    let (mut adopted, mut tickets) = (Vec::new(), Vec::new());
+    let mut adopted = Vec::new();
+    let mut tickets = Vec::new();
     for path in expand(&args.certificate)? {
         let certificate = read_certified(&path)?.certificate;
         match Migration::is_authority(&certificate) {
@@ -132,12 +134,16 @@ pub fn run(args: Args) -> Outcome {
     let status = report(
         &args.dir,
         &authorities,
-        (&outcomes, &sealed),
+        &outcomes,
+        &sealed,
         fingerprint.as_deref(),
         args.json,
     )?;
     let has_changed = migrated.has_new_cut_over || settings.to_toml() != before.to_toml();
-    if let Some(pki) = pki.filter(|_| has_changed && !args.json) {
+    if has_changed
+        && !args.json
+        && let Some(pki) = pki
+    {
         output::line(format_args!(
             "Tickets are of {} from now on.",
             settings.suite()
@@ -156,7 +162,8 @@ pub fn run(args: Args) -> Outcome {
 fn report(
     dir: &Path,
     authorities: &[String],
-    (outcomes, sealed): (&[Attested], &Sealed),
+    outcomes: &[Attested],
+    sealed: &Sealed,
     fingerprint: Option<&str>,
     json: bool,
 ) -> Outcome {
@@ -175,7 +182,8 @@ fn report(
             .map(|()| status);
     }
     if !authorities.is_empty() {
-        let (names, trust) = (authorities.join(", "), dir.join("trust"));
+        let names = authorities.join(", ");
+        let trust = dir.join("trust");
         output::line(format_args!(
             "Attested {names}. Give receivers {} again.",
             trust.display()
@@ -210,7 +218,7 @@ fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         for file in oer_files(path)? {
             match read_certified(&file) {
                 Ok(_) => files.push(file),
-                Err(error) => output::note(format_args!("warning: passed over {error}")),
+                Err(error) => output::warning(format_args!("passed over {error}")),
             }
         }
         if files.len() == before {

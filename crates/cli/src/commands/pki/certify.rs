@@ -84,9 +84,15 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn folder_and_name(out: &Path) -> Result<(&Path, &str), FileError> {
-    let name = out.file_name().and_then(|name| name.to_str());
-    let name = name.filter(|_| !out.is_dir());
-    let name = name.ok_or_else(|| FileError::new(out, "give a file's name, such as ticket.oer"))?;
+    let name = match out.file_name().and_then(|name| name.to_str()) {
+        Some(name) if !out.is_dir() => name,
+        _ => {
+            return Err(FileError::new(
+                out,
+                "give a file's name, such as ticket.oer",
+            ));
+        }
+    };
     let folder = out.parent().filter(|it| !it.as_os_str().is_empty());
     Ok((
         folder.unwrap_or(Path::new(".")),

@@ -75,12 +75,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (dir, config, json, passphrase) = (
-        args.dir.clone(),
-        args.config.clone(),
-        args.json,
-        args.passphrase.read()?,
-    );
+    let dir = args.dir.clone();
+    let config = args.config.clone();
+    let json = args.json;
+    let passphrase = args.passphrase.read()?;
     let settings = args.into_settings()?;
     if let Some(aside) = PkiFolder::set_aside_unfinished(&dir)? {
         output::note(format_args!(
@@ -89,16 +87,15 @@ pub fn run(args: Args) -> Outcome {
         ));
     }
     let spinner = progress::spinner("making keys and certificates");
-    let (config, cancel) = (config.as_deref(), interrupt::flag());
+    let config = config.as_deref();
+    let cancel = interrupt::flag();
     let pki = operator::init(&dir, &settings, config, passphrase.as_ref(), now(), &cancel)
         .map_err(stopped)?;
     drop(spinner);
 
-    let (suite, trust, authorities) = (
-        settings.suite(),
-        pki.trust_path(),
-        overview::authorities(&pki, now())?,
-    );
+    let suite = settings.suite();
+    let trust = pki.trust_path();
+    let authorities = overview::authorities(&pki, now())?;
     if json {
         let trust = trust.display().to_string();
         output::json(
@@ -106,7 +103,8 @@ pub fn run(args: Args) -> Outcome {
         )?;
     } else {
         output::table(&postroad_report::pki::certificates(&authorities))?;
-        let (dir, trust) = (dir.display(), trust.display());
+        let dir = dir.display();
+        let trust = trust.display();
         let kind = if settings.is_us() { "US PKI" } else { "PKI" };
         output::line(format_args!(
             "\nMade a {kind} for {suite}. Give receivers {trust}; keep the rest to yourself.\n\
@@ -139,10 +137,8 @@ impl Args {
             }
             settings.us.get_or_insert_default().explicit = Some(true);
         }
-        if let Some(us) = settings
-            .us
-            .as_mut()
-            .filter(|_| self.ticket_lifetime.is_some())
+        if self.ticket_lifetime.is_some()
+            && let Some(us) = &mut settings.us
         {
             us.period = None;
         }

@@ -60,14 +60,14 @@ pub fn run(args: Args) -> Outcome {
     if !args.issue.is_empty() {
         issue(&pki, &args)?;
     }
-    let (suite, now) = (pki.settings().suite().to_string(), now());
-    let (authorities, lists) = (
-        overview::authorities(&pki, now)?,
-        overview::lists(&pki, now)?,
-    );
+    let suite = pki.settings().suite().to_string();
+    let now = now();
+    let authorities = overview::authorities(&pki, now)?;
+    let lists = overview::lists(&pki, now)?;
     let vehicles = args.vehicles.then(|| overview::vehicles(&pki, now));
     let tickets = args.tickets.then(|| overview::tickets(&pki, now));
-    let (vehicles, tickets) = (vehicles.transpose()?, tickets.transpose()?);
+    let vehicles = vehicles.transpose()?;
+    let tickets = tickets.transpose()?;
     let vehicle_count = VehicleStore::open(&pki)?.count()?;
     let ticket_count = TicketStore::open(&pki)?.count()?;
     for (is_shown, count, what) in [
@@ -75,8 +75,8 @@ pub fn run(args: Args) -> Outcome {
         (args.tickets, ticket_count, "tickets"),
     ] {
         if is_shown && count > MAX_ROWS.into() {
-            output::note(format_args!(
-                "warning: only the newest {MAX_ROWS} of {count} {what} are shown"
+            output::warning(format_args!(
+                "only the newest {MAX_ROWS} of {count} {what} are shown"
             ));
         }
     }
@@ -101,10 +101,8 @@ pub fn run(args: Args) -> Outcome {
         }
         return output::json(&document).map(|()| Status::Done);
     }
-    let (vehicle_count, ticket_count) = (
-        counted(vehicle_count, "vehicle"),
-        counted(ticket_count, "ticket"),
-    );
+    let vehicle_count = counted(vehicle_count, "vehicle");
+    let ticket_count = counted(ticket_count, "ticket");
     output::line(format_args!(
         "This PKI, for {suite}, has registered {vehicle_count} and issued {ticket_count}."
     ))?;

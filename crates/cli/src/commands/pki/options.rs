@@ -117,7 +117,8 @@ impl TicketArgs {
     }
 
     pub fn keys(&self, settings: &Settings) -> Result<KeySpec, Error> {
-        let (keys, suite) = (settings.ticket_keys(), settings.suite());
+        let keys = settings.ticket_keys();
+        let suite = settings.suite();
         let Some(scheme) = self.kem else {
             return Ok(if self.encryption {
                 keys.with_encryption(suite)
@@ -255,10 +256,7 @@ fn fingerprint(text: &str) -> Result<KeyFingerprint, &'static str> {
 /// Loads `--trust`, and tells the user what grants nothing.
 pub fn load_trust(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<TrustStore, Error> {
     let trust = postroad_pki::files::load_trust(paths)?;
-    trust
-        .warnings
-        .iter()
-        .for_each(|warning| output::note(format_args!("warning: {warning}")));
+    trust.warnings.iter().for_each(output::warning);
     Ok(trust.store)
 }
 

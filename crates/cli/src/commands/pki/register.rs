@@ -68,7 +68,8 @@ pub fn run(args: Args) -> Outcome {
     if args.classical || args.key.is_some() {
         settings.suite = Some(Suite::CLASSICAL.into());
     }
-    let (suite, passphrase) = (settings.suite(), args.out_passphrase.read()?);
+    let suite = settings.suite();
+    let passphrase = args.out_passphrase.read()?;
     let (quota, span) = match settings.is_us() {
         true => (
             UsPolicy::quota_per_period(settings.quota).into(),
@@ -107,7 +108,8 @@ pub fn run(args: Args) -> Outcome {
                 out.display()
             )
         });
-        let (id, next) = (args.id, next.unwrap_or_default());
+        let id = args.id;
+        let next = next.unwrap_or_default();
         output::line(format_args!(
             "Registered {id} for {suite} tickets, at most {quota} in {span}.{next}"
         ))?;

@@ -38,7 +38,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (pki, passphrase) = (PkiFolder::open(&args.dir)?, args.passphrase.read()?);
+    let pki = PkiFolder::open(&args.dir)?;
+    let passphrase = args.passphrase.read()?;
     interrupt::check()?;
     if let Some(ticket) = &args.owner_of {
         let (owners, warnings) = operator::revoke_owner(&pki, ticket, passphrase.as_ref(), now())?;
@@ -94,7 +95,8 @@ fn report_owners(owners: &[Owner], json: bool) -> Outcome {
 fn describe(revoked: &Revoked, pki: &PkiFolder) -> (String, serde_json::Value) {
     match revoked {
         Revoked::Certificate { id, list } => {
-            let (id, list) = (id.to_string(), list.display().to_string());
+            let id = id.to_string();
+            let list = list.display().to_string();
             (
                 format!("Revoked {id}. Receivers learn of it from {list}"),
                 json!({"hashed_id8": id, "list": list}),

@@ -82,8 +82,8 @@ pub fn run(args: Args) -> Outcome {
         .take(3)
         .filter(|row| row.status != "valid")
     {
-        output::note(format_args!(
-            "warning: the {} certificate is not accepted ({}), so requests will be refused",
+        output::warning(format_args!(
+            "the {} certificate is not accepted ({}), so requests will be refused",
             row.role, row.status
         ));
     }
@@ -150,8 +150,8 @@ pub fn run(args: Args) -> Outcome {
     }
     drop(server);
     if log.finish() && log.dropped() > 0 {
-        output::note(format_args!(
-            "warning: {} lines of the log were not read in time, and are lost",
+        output::warning(format_args!(
+            "{} lines of the log were not read in time, and are lost",
             log.dropped()
         ));
     }

@@ -30,13 +30,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let pki = PkiFolder::open(&args.dir)?;
-    let (passphrase, out_passphrase) = (args.passphrase.read()?, args.out_passphrase.read()?);
+    let passphrase = args.passphrase.read()?;
+    let out_passphrase = args.out_passphrase.read()?;
     let settings = args.tickets.applied_to(pki.settings());
     let count = args.tickets.count.unwrap_or(1);
     let keys = args.tickets.keys(&settings)?;
     let issuer = TicketIssuer::new(&pki, &settings, keys, passphrase.as_ref(), now())?;
     for warning in issuer.warnings() {
-        output::note(format_args!("warning: {warning}"));
+        output::warning(warning);
     }
 
     let cancel = interrupt::flag();

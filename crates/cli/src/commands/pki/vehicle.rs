@@ -197,7 +197,8 @@ fn enrol_vehicle(session: &Session, connected: Connected<'_>) -> Outcome {
             valid_until,
             ..
         } = credential;
-        let (keys, folder) = (keys.join(", "), session.vehicle.display());
+        let keys = keys.join(", ");
+        let folder = session.vehicle.display();
         let count = if vehicle.settings().is_us() {
             ""
         } else {

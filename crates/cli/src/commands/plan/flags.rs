@@ -121,7 +121,7 @@ impl Flags {
 }
 
 /// A file has been checked by itself, so what is wrong after the flags is named by its flag.
-pub fn blame(error: &SettingError) -> String {
+pub fn name_flag(error: &SettingError) -> String {
     let flag = match error.key.rsplit('.').next().unwrap_or_default() {
         "latency_budget_ms" => "latency_budget",
         "vehicle_lifetime_years" => "vehicle_lifetime",

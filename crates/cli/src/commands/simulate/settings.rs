@@ -196,8 +196,10 @@ impl Settings {
         }
         // The file's settings for the chosen radio come before the other flags.
         chosen.scenario.radio = self.radio.unwrap_or(chosen.scenario.radio);
-        chosen.scenario =
-            (chosen.scenario.for_its_radio()).map_err(|error| chosen.blame(&error))?;
+        chosen.scenario = chosen
+            .scenario
+            .for_its_radio()
+            .map_err(|error| chosen.blame(&error))?;
         self.apply_flags(&mut chosen);
         chosen
             .scenario

@@ -68,7 +68,9 @@ impl Display {
 
     /// Leaves the whole table standing. Returns false if the reader has stalled, and some output is lost.
     pub fn finish(self) -> Result<bool, Error> {
-        if let Some(status) = self.latest.filter(|_| !self.json) {
+        if !self.json
+            && let Some(status) = self.latest
+        {
             self.queue.offer(Item::Table(status, usize::MAX), 0, true);
         }
         let is_read = self.queue.finish();

@@ -112,7 +112,8 @@ impl Args {
             not_before,
             not_after: not_before.plus_days(self.days.into()),
         };
-        (self.not_before).map_or_else(|| Validity::days_from_now(self.days), from)
+        self.not_before
+            .map_or_else(|| Validity::days_from_now(self.days), from)
     }
 
     fn existing_root(&self) -> Result<Option<Authority>, Error> {
@@ -132,7 +133,8 @@ impl Args {
     }
 
     fn new_root(&self) -> Result<Authority, Error> {
-        let (usual, leaf) = (Validity::days_from_now(ROOT_DAYS), self.validity());
+        let usual = Validity::days_from_now(ROOT_DAYS);
+        let leaf = self.validity();
         let validity = Validity {
             not_before: usual.not_before.min(leaf.not_before),
             // A day more, since the leaf's dates are taken again once the root is made.

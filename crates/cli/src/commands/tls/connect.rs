@@ -99,7 +99,8 @@ impl Args {
         handshake_ms: f64,
         answer: Option<String>,
     ) -> Result<(), Error> {
-        let (negotiated, traffic) = (stream.negotiated(), stream.handshake_traffic());
+        let negotiated = stream.negotiated();
+        let traffic = stream.handshake_traffic();
         if self.json {
             return output::json(&json!({
                 "connected": true,
@@ -127,7 +128,8 @@ impl Args {
 
     fn print_failure(&self, failure: &Failure) -> Outcome {
         if self.json {
-            let (cause, message) = (failure.cause, &failure.message);
+            let cause = failure.cause;
+            let message = &failure.message;
             output::json(&json!({"connected": false, "cause": cause, "message": message}))?;
         }
         let message = inert(&failure.message);

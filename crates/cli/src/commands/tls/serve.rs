@@ -63,9 +63,10 @@ pub fn run(args: Args) -> Outcome {
     let config = ServerConfig::new(&identity, client_roots.as_ref(), &args.policy.policy())?;
     let own = identity.certificate();
     if !own.validity.contains(Time::now()) {
-        let (file, validity) = (args.cert.display(), own.validity);
-        output::note(format_args!(
-            "warning: clients will refuse {file}, which is valid only from {validity}"
+        let file = args.cert.display();
+        let validity = own.validity;
+        output::warning(format_args!(
+            "clients will refuse {file}, which is valid only from {validity}"
         ));
     }
 

@@ -40,7 +40,7 @@ pub(in crate::fleet) struct TagForger {
 
 /// The time that a forged message claims, and its tag.
 #[derive(Clone, Copy)]
-pub(in crate::fleet) struct Trick {
+pub(in crate::fleet) struct Attempt {
     generated: Time64,
     margin: Margin,
     tag: Tag,
@@ -74,7 +74,7 @@ impl TagForger {
 
     /// If the frame shows a new key of the victim's, gives the forgery to send at once: a true tag,
     /// which only its time of arrival can betray.
-    pub(in crate::fleet) fn overhear(&mut self, packet: &Packet) -> Option<Trick> {
+    pub(in crate::fleet) fn overhear(&mut self, packet: &Packet) -> Option<Attempt> {
         if packet.link_address != self.victim || packet.is_forged {
             return None;
         }
@@ -108,19 +108,19 @@ impl TagForger {
     }
 
     /// At its own turns it tries one thing after another. `None` stands for a message without a tag.
-    pub(in crate::fleet) fn next_trick(&mut self, now: Time64) -> Option<Trick> {
+    pub(in crate::fleet) fn next_attempt(&mut self, now: Time64) -> Option<Attempt> {
         self.turns += 1;
         let (tagged, generated) = self.latest_tag?;
         let (index, key) = self.newest_key?;
         let margin = tagged.margin;
         match self.turns % 4 {
             // In time, under a key that is out in place of the one that is not.
-            1 => Some(Trick {
+            1 => Some(Attempt {
                 generated: now,
                 margin,
                 tag: Tag::Under(key),
             }),
-            2 => Some(Trick {
+            2 => Some(Attempt {
                 generated,
                 margin,
                 tag: Tag::Moved(tagged.tag),
@@ -137,12 +137,12 @@ impl TagForger {
     pub(in crate::fleet) fn forge(
         &mut self,
         mut outgoing: Outgoing<'_>,
-        trick: Trick,
+        attempt: Attempt,
     ) -> Result<Transmission, SendError> {
         outgoing.with_certificate = true;
-        let mut sent = self.sender.send(&outgoing, trick.generated)?;
+        let mut sent = self.sender.send(&outgoing, attempt.generated)?;
         if let [frame] = &mut sent.frames[..]
-            && let Some(tagged) = self.entry_for(frame, trick)
+            && let Some(tagged) = self.entry_for(frame, attempt)
             && frame.len() + HEADER_LEN + Entry::Tagged(tagged).encoded_len() <= self.frame_limit
         {
             let before = frame.len();
@@ -152,30 +152,30 @@ impl TagForger {
         Ok(sent)
     }
 
-    fn entry_for(&self, message: &[u8], trick: Trick) -> Option<Tagged> {
-        let tag = match trick.tag {
+    fn entry_for(&self, message: &[u8], attempt: Attempt) -> Option<Tagged> {
+        let tag = match attempt.tag {
             Tag::Moved(tag) => tag,
             Tag::Under(key) => {
                 let (data, _) = Ieee1609Dot2Data::decode(message).ok()?;
                 let tbs_data = data.signed()?.canonical_tbs_data();
-                let index = self.schedule.tag_index(trick.generated, trick.margin)?;
+                let index = self.schedule.tag_index(attempt.generated, attempt.margin)?;
                 delayed_keys::tag(&self.salt, (index, &key), &self.binding, &tbs_data)
             }
         };
         // It passes on the key for its earlier forgeries, to receivers that cannot hear the victim.
-        let released = self.schedule.newest_released(trick.generated)?;
+        let released = self.schedule.newest_released(attempt.generated)?;
         Some(Tagged {
-            margin: trick.margin,
+            margin: attempt.margin,
             tag,
             key: self.key_at(released),
         })
     }
 
     /// Claims the latest time for which this key is the right one.
-    fn backdated(&self, (index, key): Key) -> Option<Trick> {
+    fn backdated(&self, (index, key): Key) -> Option<Attempt> {
         let margin = self.latest_tag?.0.margin;
         let released = self.schedule.release_time(index);
-        Some(Trick {
+        Some(Attempt {
             generated: released - Duration::from_micros(margin.as_micros()),
             margin,
             tag: Tag::Under(key),

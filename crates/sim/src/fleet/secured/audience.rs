@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rayon::Scope;
 
 use super::air::HeardFrame;
-use super::listener::{Listener, Surroundings};
+use super::listener::{Listener, RunContext};
 use crate::time::Nanos;
 
 /// Helpers get frames once so many receptions wait. Fewer would spoil each listener's batch.
@@ -19,10 +19,10 @@ const HANDOVER: usize = 1024;
 pub(super) struct Listeners<'a> {
     /// One for each vehicle.
     all: Vec<Mutex<Listener>>,
-    surroundings: Surroundings<'a>,
+    context: RunContext<'a>,
     busy_helpers: AtomicUsize,
     /// Frames have been handed over since a helper last began a round.
-    has_news: AtomicBool,
+    has_new_frames: AtomicBool,
     /// The helpers' place in `all`.
     next: AtomicUsize,
 }
@@ -38,22 +38,22 @@ pub(super) struct Audience<'a, 'scope> {
 }
 
 impl<'a> Listeners<'a> {
-    pub(super) fn new(all: Vec<Listener>, surroundings: Surroundings<'a>) -> Self {
+    pub(super) fn new(all: Vec<Listener>, context: RunContext<'a>) -> Self {
         Self {
             all: all.into_iter().map(Mutex::new).collect(),
-            surroundings,
+            context,
             busy_helpers: AtomicUsize::new(0),
-            has_news: AtomicBool::new(false),
+            has_new_frames: AtomicBool::new(false),
             next: AtomicUsize::new(0),
         }
     }
 
     fn help(&self) {
-        while self.has_news.swap(false, SeqCst) {
+        while self.has_new_frames.swap(false, SeqCst) {
             for _ in 0..self.all.len() {
                 let vehicle = self.next.fetch_add(1, SeqCst) % self.all.len();
                 if let Ok(mut listener) = self.all[vehicle].try_lock() {
-                    listener.take_frames(&self.surroundings);
+                    listener.take_frames(&self.context);
                 }
             }
         }
@@ -74,8 +74,8 @@ impl<'a, 'scope> Audience<'a, 'scope> {
         }
     }
 
-    pub(super) fn surroundings(&self) -> &'scope Surroundings<'scope> {
-        &self.listeners.surroundings
+    pub(super) fn context(&self) -> &'scope RunContext<'scope> {
+        &self.listeners.context
     }
 
     pub(super) fn hear(&mut self, receivers: &[usize], frame: HeardFrame) {
@@ -93,7 +93,7 @@ impl<'a, 'scope> Audience<'a, 'scope> {
     pub(super) fn at(&mut self, vehicle: usize, now: Nanos) -> MutexGuard<'scope, Listener> {
         let mut listener = self.lock(vehicle);
         listener.inbox.append(&mut self.waiting[vehicle]);
-        listener.catch_up(now, self.surroundings());
+        listener.catch_up(now, self.context());
         listener
     }
 
@@ -114,8 +114,10 @@ impl<'a, 'scope> Audience<'a, 'scope> {
     }
 
     fn hand_over(&mut self) {
-        let receptions = std::mem::take(&mut self.receptions);
-        let Some((scope, threads)) = self.helpers.filter(|_| receptions > 0) else {
+        if std::mem::take(&mut self.receptions) == 0 {
+            return;
+        }
+        let Some((scope, threads)) = self.helpers else {
             return;
         };
         let listeners = self.listeners;
@@ -127,7 +129,7 @@ impl<'a, 'scope> Audience<'a, 'scope> {
                 listener.inbox.append(waiting);
             }
         }
-        listeners.has_news.store(true, SeqCst);
+        listeners.has_new_frames.store(true, SeqCst);
         if listeners.busy_helpers.load(SeqCst) < threads {
             listeners.busy_helpers.fetch_add(1, SeqCst);
             scope.spawn(|_| listeners.help());

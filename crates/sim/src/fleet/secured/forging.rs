@@ -6,7 +6,7 @@ use super::{Pseudonym, SecuredFleet};
 use crate::error::Error;
 use crate::fleet::forger::{TagForger, Theft, steal, steal_bare};
 use crate::fleet::framing::link_address;
-use crate::fleet::{Author, Happening, Packet};
+use crate::fleet::{Author, FleetEvent, Packet};
 use crate::results::Role;
 use crate::time::{self, Nanos};
 use crate::world::World;
@@ -62,7 +62,7 @@ impl SecuredFleet<'_, '_> {
         else {
             return;
         };
-        let Some(trick) = tags.overhear(packet) else {
+        let Some(attempt) = tags.overhear(packet) else {
             return;
         };
         let replays: Vec<_> = std::iter::from_fn(|| tags.next_replay()).collect();
@@ -71,10 +71,10 @@ impl SecuredFleet<'_, '_> {
             return;
         };
         let payload = beacon.payload(*content);
-        let forged = tags.forge(beacon.outgoing(*content, &payload), trick);
+        let forged = tags.forge(beacon.outgoing(*content, &payload), attempt);
         let forged = forged.map(|sent| beacon.wrap(&sent, content.psid, Author::Thief));
         for outbound in forged.into_iter().chain(replays) {
-            self.happenings.push(Happening::Unscheduled {
+            self.events.push(FleetEvent::Unscheduled {
                 sender: forger,
                 psid: content.psid,
                 outbound: Box::new(outbound),

@@ -6,11 +6,11 @@ use postroad_station::{ClockReading, Sender};
 
 use super::{Event, SecuredFleet};
 use crate::fleet::framing::run_time;
-use crate::fleet::{Happening, calendar_time};
+use crate::fleet::{FleetEvent, calendar_time};
 use crate::time::Nanos;
 
 /// What a vehicle does at a turn, in place of a change that is due.
-pub(super) enum HoldUp {
+pub(super) enum ChangeDelay {
     /// It sends once more under the old pseudonym, so that the key has a whole interval to follow.
     LastMessage,
     Silence,
@@ -24,12 +24,12 @@ pub(super) fn declare_clock(sender: &mut Sender, now: Nanos) {
 
 impl SecuredFleet<'_, '_> {
     /// A pseudonym's last key must have left the radio before the next pseudonym sends anything.
-    pub(super) fn hold_up_change(
+    pub(super) fn delay_change(
         &mut self,
         index: usize,
         is_radio_idle: bool,
         now: Nanos,
-    ) -> Option<HoldUp> {
+    ) -> Option<ChangeDelay> {
         let vehicle = &mut self.vehicles[index];
         let sender = &vehicle.pseudonym.as_ref()?.sender;
         sender.credentials().delayed_keys()?;
@@ -39,12 +39,12 @@ impl SecuredFleet<'_, '_> {
             return None;
         }
         if vehicle.is_changing {
-            return Some(HoldUp::Silence);
+            return Some(ChangeDelay::Silence);
         }
         vehicle.is_changing = true;
         // Congestion control may still skip this message.
         self.set_key_alarm(index, now);
-        Some(HoldUp::LastMessage)
+        Some(ChangeDelay::LastMessage)
     }
 
     pub(super) fn set_key_alarm(&mut self, index: usize, now: Nanos) {
@@ -84,7 +84,7 @@ impl SecuredFleet<'_, '_> {
             false => Sender::poll_key,
         };
         while let Some(frame) = next_key(sender) {
-            self.happenings.push(Happening::Unscheduled {
+            self.events.push(FleetEvent::Unscheduled {
                 sender: index,
                 psid: content.psid,
                 outbound: Box::new(beacon.wrap_key(&frame, content.psid)),

@@ -8,7 +8,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use postroad_crypto::SignatureAlgorithm;
 use postroad_station::job::{Checked, Job, Outcome, Verification};
-use postroad_station::{Event as News, Reason, Receiver, Reception, Refusal, TrustStore};
+use postroad_station::{Event as ReceiverEvent, Reason, Receiver, Reception, Refusal, TrustStore};
 use postroad_wire::{HashedId8, Time64};
 
 use super::air::HeardFrame;
@@ -21,7 +21,7 @@ use crate::scenario::Scenario;
 use crate::time::{Agenda, MICROSECOND, Nanos};
 
 /// What all listeners read.
-pub(super) struct Surroundings<'a> {
+pub(super) struct RunContext<'a> {
     pub blueprint: &'a Blueprint,
     pub scenario: &'a Scenario,
     /// With the batch lists.
@@ -83,17 +83,17 @@ impl Listener {
 
     /// Takes all frames in the inbox, and does all that is due by `now`. The outcome does not depend on how often this
     /// is called.
-    pub(super) fn catch_up(&mut self, now: Nanos, surroundings: &Surroundings<'_>) {
-        self.take_frames(surroundings);
-        self.run_until(now, surroundings);
+    pub(super) fn catch_up(&mut self, now: Nanos, context: &RunContext<'_>) {
+        self.take_frames(context);
+        self.run_until(now, context);
     }
 
     /// Goes no further than the last frame, as later ones may not be in the inbox yet.
-    pub(super) fn take_frames(&mut self, surroundings: &Surroundings<'_>) {
+    pub(super) fn take_frames(&mut self, context: &RunContext<'_>) {
         let mut inbox = std::mem::take(&mut self.inbox);
         for frame in inbox.drain(..) {
-            self.run_until(frame.time, surroundings);
-            self.receive(&frame, surroundings);
+            self.run_until(frame.time, context);
+            self.receive(&frame, context);
         }
         self.inbox = inbox;
     }
@@ -119,17 +119,17 @@ impl Listener {
         });
     }
 
-    fn run_until(&mut self, end: Nanos, surroundings: &Surroundings<'_>) {
+    fn run_until(&mut self, end: Nanos, context: &RunContext<'_>) {
         while self.agenda.next_time().is_some_and(|time| time <= end) {
             match self.agenda.pop() {
-                Some((now, Event::Done(task))) => self.finish(task, now, surroundings),
-                Some((now, Event::Alarm)) => self.wake(now, surroundings),
+                Some((now, Event::Done(task))) => self.finish(task, now, context),
+                Some((now, Event::Alarm)) => self.wake(now, context),
                 None => {}
             }
         }
     }
 
-    fn receive(&mut self, frame: &HeardFrame, surroundings: &Surroundings<'_>) {
+    fn receive(&mut self, frame: &HeardFrame, context: &RunContext<'_>) {
         if self.role == Role::Legacy && frame.is_continuation() {
             // It goes to a port on which today's stations have no listener.
             let verdict = Finding::Verdict {
@@ -141,15 +141,19 @@ impl Listener {
         }
         let clock = self.clock(frame.time);
         let receiver = self.receiver.get_or_insert_with(|| {
-            let trust = (!self.is_stale).then_some(&surroundings.current_trust);
+            let trust = (!self.is_stale).then_some(&context.current_trust);
             self.hash_blocks = 0;
-            Box::new((surroundings.blueprint).receiver(self.role, trust, surroundings.scenario))
+            Box::new(
+                context
+                    .blueprint
+                    .receiver(self.role, trust, context.scenario),
+            )
         });
         receiver.receive_parsed(frame.parsed(), Reception::tagged(frame.message), clock);
-        self.serve(Some(frame), Work::default(), frame.time, surroundings);
+        self.serve(Some(frame), Work::default(), frame.time, context);
     }
 
-    fn finish(&mut self, task: Task, now: Nanos, surroundings: &Surroundings<'_>) {
+    fn finish(&mut self, task: Task, now: Nanos, context: &RunContext<'_>) {
         if let Some(next) = self.processor.finish() {
             self.agenda.add(now + next.cost, Event::Done(next));
         }
@@ -164,7 +168,7 @@ impl Listener {
                 let clock = self.clock(now);
                 if let Some(receiver) = &mut self.receiver {
                     receiver.complete(outcome, clock);
-                    self.serve(None, earlier, now, surroundings);
+                    self.serve(None, earlier, now, context);
                 }
             }
             Purpose::Hash { findings } => {
@@ -174,14 +178,14 @@ impl Listener {
         }
     }
 
-    fn wake(&mut self, now: Nanos, surroundings: &Surroundings<'_>) {
+    fn wake(&mut self, now: Nanos, context: &RunContext<'_>) {
         let clock = self.clock(now);
         // An alarm that an earlier one has replaced is still on the agenda.
         if self.alarm.take_if(|alarm| *alarm == now).is_some()
             && let Some(receiver) = &mut self.receiver
         {
             receiver.advance(clock);
-            self.serve(None, Work::default(), now, surroundings);
+            self.serve(None, Work::default(), now, context);
         }
     }
 
@@ -191,7 +195,7 @@ impl Listener {
         frame: Option<&HeardFrame>,
         work: Work,
         now: Nanos,
-        surroundings: &Surroundings<'_>,
+        context: &RunContext<'_>,
     ) {
         let Some(mut receiver) = self.receiver.take() else {
             return;
@@ -205,10 +209,10 @@ impl Listener {
                 receiver.complete(Outcome { id, result }, self.clock(now));
                 continue;
             }
-            let cost = self.cost_of(&job, &receiver, surroundings.blueprint);
+            let cost = self.cost_of(&job, &receiver, context.blueprint);
             let result = match frame {
-                Some(frame) => frame.check(job, &surroundings.checks),
-                None => surroundings.checks.check(job),
+                Some(frame) => frame.check(job, &context.checks),
+                None => context.checks.check(job),
             };
             let purpose = Purpose::Verify {
                 outcome: Outcome { id, result },
@@ -223,12 +227,12 @@ impl Listener {
         let blocks = receiver.hash_blocks() - self.hash_blocks;
         self.hash_blocks += blocks;
         let role = self.role;
-        let news = std::iter::from_fn(|| receiver.poll_event());
-        let findings = news.filter_map(|news| surroundings.translate(role, news, work));
+        let events = std::iter::from_fn(|| receiver.poll_event());
+        let findings = events.filter_map(|event| context.translate(role, event, work));
         match blocks {
             0 => self.findings.extend(findings.map(|it| (now, it))),
             _ => self.hash(
-                surroundings.blueprint.costs.hashing(blocks),
+                context.blueprint.costs.hashing(blocks),
                 findings.collect(),
                 now,
             ),
@@ -262,7 +266,7 @@ impl Listener {
     }
 }
 
-impl Surroundings<'_> {
+impl RunContext<'_> {
     pub(super) fn number_ticket(&self, id: HashedId8, number: u32) {
         let mut numbers = self
             .ticket_numbers
@@ -279,14 +283,14 @@ impl Surroundings<'_> {
         numbers.get(&id).copied()
     }
 
-    fn translate(&self, role: Role, news: News, work: Work) -> Option<Finding> {
-        let (message, outcome) = match news {
-            News::Accepted(delivery) => (delivery.tag(), Ok(delivery.protection())),
-            News::Upgraded {
+    fn translate(&self, role: Role, event: ReceiverEvent, work: Work) -> Option<Finding> {
+        let (message, outcome) = match event {
+            ReceiverEvent::Accepted(delivery) => (delivery.tag(), Ok(delivery.protection())),
+            ReceiverEvent::Upgraded {
                 tag, protection, ..
             } => (tag, Ok(protection)),
-            News::Rejected(refusal) => (refusal.tag, Err(self.cause(role, &refusal))),
-            News::TicketProtected { signer, .. } => {
+            ReceiverEvent::Rejected(refusal) => (refusal.tag, Err(self.cause(role, &refusal))),
+            ReceiverEvent::TicketProtected { signer, .. } => {
                 let ticket = self.ticket_number(signer)?;
                 return Some(Finding::TicketProtected { ticket });
             }

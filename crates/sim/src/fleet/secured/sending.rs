@@ -66,9 +66,7 @@ impl SecuredFleet<'_, '_> {
         };
         if vehicle.role == Role::Upgraded {
             let id = pseudonym.sender.ticket_id();
-            self.audience
-                .surroundings()
-                .number_ticket(id, vehicle.ticket);
+            self.audience.context().number_ticket(id, vehicle.ticket);
         }
         Ok(())
     }
@@ -76,7 +74,8 @@ impl SecuredFleet<'_, '_> {
     pub(super) fn sign(
         &mut self,
         index: usize,
-        (message, content): (u64, Content),
+        message: u64,
+        content: Content,
         now: Nanos,
         world: &World,
     ) -> Result<Outbound, Error> {
@@ -90,7 +89,10 @@ impl SecuredFleet<'_, '_> {
         } else {
             Author::Honest
         };
-        let is_stolen = (vehicle.theft.as_mut()).is_some_and(|theft| theft.takes_turn(now));
+        let is_stolen = vehicle
+            .theft
+            .as_mut()
+            .is_some_and(|theft| theft.takes_turn(now));
         let (pseudonym, tags, author) = match (&mut vehicle.theft, &mut vehicle.pseudonym) {
             (Some(theft), _) if is_stolen => {
                 (&mut theft.pseudonym, theft.tags.as_mut(), Author::Thief)
@@ -101,15 +103,14 @@ impl SecuredFleet<'_, '_> {
                 own_author,
             ),
         };
-        if let Some(receiver) = listener
-            .receiver
-            .as_mut()
-            .filter(|_| author != Author::Thief)
+        if author != Author::Thief
+            && let Some(receiver) = &mut listener.receiver
         {
             pseudonym.sender.listen(receiver);
         }
 
-        let (state, time) = (world.state(index).unwrap_or_default(), calendar_time(now));
+        let state = world.state(index).unwrap_or_default();
+        let time = calendar_time(now);
         let framing = self.blueprint.limit.framing;
         let location = self.map.location(state);
         let beacon = Beacon::new(framing, pseudonym.addresses, state, location, time);
@@ -117,8 +118,8 @@ impl SecuredFleet<'_, '_> {
         let outgoing = beacon.outgoing(content, &payload);
         declare_clock(&mut pseudonym.sender, now);
         let blocks_before = pseudonym.sender.hash_blocks();
-        let sent = match tags.and_then(|tags| Some((tags.next_trick(time)?, tags))) {
-            Some((trick, tags)) => tags.forge(outgoing, trick),
+        let sent = match tags.and_then(|tags| Some((tags.next_attempt(time)?, tags))) {
+            Some((attempt, tags)) => tags.forge(outgoing, attempt),
             None => pseudonym.sender.send(&outgoing, time),
         };
         let transmission = sent.map_err(|cause| self.blueprint.failure(cause))?;

@@ -110,8 +110,9 @@ impl Antenna {
             return Some(Ok(()));
         }
         // The same draw tells whether the frame would have survived alone.
-        let alone =
-            (common.errors).hazard(&lock.exposure, lock.power / common.noise, 0, lock.since);
+        let alone = common
+            .errors
+            .hazard(&lock.exposure, lock.power / common.noise, 0, lock.since);
         Some(Err(if draw < (-alone).exp() {
             Cause::Collision
         } else {

@@ -83,7 +83,8 @@ impl ErrorModel {
 
     pub(super) fn exposure(&self, bytes: usize, start: Nanos) -> Exposure {
         let preamble = self.phy.mode.preamble_us() * MICROSECOND;
-        let (mut counted_bytes, mut gain_db) = (bytes as f64, self.phy.coding_gain_db);
+        let mut counted_bytes = bytes as f64;
+        let mut gain_db = self.phy.coding_gain_db;
         if self.fast_fading && counted_bytes > SHORT_FRAME_BYTES {
             // The published penalty is the whole effect of length, so it replaces counting bits.
             let growth =

@@ -157,7 +157,9 @@ impl Congestion for Adaptive {
         let airtime_s = time::seconds(airtime);
         station.airtime_s += airtime_s;
         station.airtime.charge_extra(airtime_s);
-        (station.gaps).charge_extra(self.etsi.min_gap_ms / 1000.0 + airtime_s);
+        station
+            .gaps
+            .charge_extra(self.etsi.min_gap_ms / 1000.0 + airtime_s);
     }
 
     fn watch(&mut self, period: Range<Nanos>) {

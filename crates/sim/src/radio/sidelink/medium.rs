@@ -110,7 +110,8 @@ impl Grid {
                 receptions,
             });
         }
-        let (subchannels, busy_mw) = (self.rules.subchannels, linear(BUSY_DBM));
+        let subchannels = self.rules.subchannels;
+        let busy_mw = linear(BUSY_DBM);
         for &(receiver, _) in spreads.iter().flatten() {
             let powers = &mut self.powers_mw[receiver * subchannels..][..subchannels];
             let busy = powers.iter().filter(|&&power| power > busy_mw).count();

@@ -77,7 +77,7 @@ impl Scheduler {
                         .map(|held| held.resource.slot),
                 );
                 Reservation {
-                    resource: (self.sensing).select(
+                    resource: self.sensing.select(
                         rules,
                         (from, width),
                         &taken,
