@@ -14,8 +14,9 @@ use postroad_wire::network::{Headers, Network};
 use postroad_wire::{Certificate, Psid, geonet, wsmp};
 
 use crate::containers::{CONTAINERS, Packet};
-use crate::input::{Input, Reader, Scratch, counted, dispatch, explained, seed};
+use crate::input::{Input, Reader, counted, dispatch, explained, seed};
 use crate::samples::{self, PKIS, at};
+use crate::scratch::Scratch;
 
 /// A small gzip file can hold millions.
 const MAX_FRAMES: usize = 100;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use postroad_pki::files::{KeyFile, SupplementFiles, TicketFolder, TicketWriter};
+use postroad_pki::files::{KeyFile, Passphrase, SupplementFiles, TicketFolder, TicketWriter};
 use postroad_pki::{Holder, KeySpec, Keys};
 use postroad_station::delayed_keys::ReleaseRecord;
 use postroad_station::encryption::Scheme;
@@ -14,10 +14,19 @@ use postroad_station::{Outgoing, Sender, SenderConfig};
 use postroad_tls::{Authority, Identity, Roots, Signature, Usage, Validity};
 use postroad_wire::{Algorithm, Psid};
 
-use crate::input::{Input, Reader, Scratch, counted, dispatch, explained, seed};
+use crate::input::{Input, Reader, counted, dispatch, explained, seed};
 use crate::samples::{self, PKIS, at};
+use crate::scratch::{Scratch, kept_sample};
 
-const READERS: [Reader; 6] = [chains::run, key_file, ticket_folder, pem, der, supplements];
+const READERS: [Reader; 7] = [
+    chains::run,
+    key_file,
+    ticket_folder,
+    pem,
+    der,
+    supplements,
+    locked_key_file,
+];
 
 static HOLDERS: LazyLock<[Holder; 7]> = LazyLock::new(|| {
     PKIS.each_ref()
@@ -56,7 +65,12 @@ pub fn seeds() -> Vec<Vec<u8>> {
         ));
         seeds.push(vec![2, number, 0, 0, 0]);
     }
-    seeds.push(vec![5, 0, 0, 0, 0]);
+    seeds.extend([vec![5, 0, 0, 0, 0], vec![6, 0, 0]]);
+    for (name, bytes) in kept_sample("pki", "token-1") {
+        if name.extension().is_some_and(|it| it == "key") {
+            seeds.push(seed(&[1], bytes));
+        }
+    }
     for algorithm in [
         Signature::EcdsaP256,
         Signature::MlDsa44,
@@ -84,9 +98,11 @@ fn key_file(input: &mut Input<'_>) -> Option<()> {
     let keys = explained(decode(input.rest()))?;
     let written = encode(&keys);
     assert_eq!(encode(&decode(&written).unwrap()), written);
-    // A key that loads signs what its public key verifies, or says that it cannot.
+    // A key that loads signs what its public key verifies, or says that it cannot. One in a token is not tried, as that
+    // would load whichever module the input names.
     for key in keys.signing.iter().chain(&keys.post_quantum) {
-        if !key.algorithm().name().starts_with("slh")
+        if key.location().is_none()
+            && !key.algorithm().name().starts_with("slh")
             && let Ok(signature) = key.sign(b"message")
         {
             key.public_key().verify(b"message", &signature).unwrap();
@@ -97,6 +113,30 @@ fn key_file(input: &mut Input<'_>) -> Option<()> {
             explained(key.decapsulate(&ciphertext));
         }
     }
+    Some(())
+}
+
+/// A locked file opens only as it was written.
+fn locked_key_file(input: &mut Input<'_>) -> Option<()> {
+    /// The name, the format, the lock and the salt.
+    const HEAD_LEN: usize = 30;
+    static LOCKED: LazyLock<(Passphrase, Vec<u8>)> = LazyLock::new(|| {
+        let passphrase = Passphrase::new("open".into()).unwrap();
+        let keys = KeyFile::new(None, &HOLDERS[0].keys);
+        let bytes = keys.encode(Path::new("0.key"), Some(&passphrase)).unwrap();
+        (passphrase, bytes.to_vec())
+    });
+    let (passphrase, written) = &*LOCKED;
+    // Another salt costs a run of Argon2, and then only gives a wrong key. So the head is cut, and not changed.
+    let (head, sealed) = written.split_at(HEAD_LEN);
+    let mut bytes = [head, &input.damage(sealed)].concat();
+    bytes.truncate(input.number_or(u64::MAX) as usize);
+    explained(KeyFile::decode(
+        Path::new("0.key"),
+        &bytes,
+        Some(passphrase),
+    ))?;
+    assert_eq!(&bytes, written);
     Some(())
 }
 

@@ -17,7 +17,14 @@ use postroad_wire::Algorithm;
 use crate::input::{Input, Reader, counted, dispatch, explained, seed};
 use crate::samples::PKIS;
 
-const READERS: [Reader; 5] = [signature, implicit_key, newhope, kem_key, ciphertext];
+const READERS: [Reader; 6] = [
+    signature,
+    implicit_key,
+    newhope,
+    kem_key,
+    ciphertext,
+    slh_dsa,
+];
 const ALGORITHMS: [Algorithm; 9] = [
     Algorithm::EcdsaP256,
     Algorithm::MlDsa44,
@@ -61,7 +68,7 @@ pub fn run(input: &[u8]) -> bool {
 
 pub fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
-    // SLH-DSA takes seconds to sign, and is a library's on every path.
+    // SLH-DSA has a reader of its own, as its signature would fill an input.
     for (number, algorithm) in (0..).zip(&ALGORITHMS[..8]) {
         let key = SigningKey::generate(catalogue_entry(*algorithm)).unwrap();
         let (public, signature) = (key.public_key().compressed(), key.sign(PLAINTEXT).unwrap());
@@ -78,6 +85,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
             ));
         }
     }
+    seeds.push(vec![5, 0, 0]);
     seeds.extend((0..4).map(|set| seed(&[2, set, 0, 0, 0], [set; 96])));
     for number in 0..8 {
         seeds.extend([vec![3, number, 0, 0], vec![4, number, 0, 0]]);
@@ -160,6 +168,21 @@ fn check_ml_dsa(
         .try_for_each(|(at, it)| partial.absorb(at, it));
     let finished = absorbed.and_then(|()| partial.finish(message, parts.challenge, parts.hints));
     assert_eq!(finished.is_ok(), is_valid);
+}
+
+/// Only the genuine signature verifies.
+fn slh_dsa(input: &mut Input<'_>) -> Option<()> {
+    static SIGNED: LazyLock<(PublicKey, Vec<u8>)> = LazyLock::new(|| {
+        let key = SigningKey::generate(SignatureAlgorithm::SlhDsaShake128s).unwrap();
+        (key.public_key().clone(), key.sign(PLAINTEXT).unwrap())
+    });
+    let (genuine_key, genuine) = &*SIGNED;
+    let key = input.damage(genuine_key.bytes());
+    let key = explained(PublicKey::new(genuine_key.algorithm(), key))?;
+    let signature = input.damage(genuine);
+    explained(key.verify(PLAINTEXT, &signature))?;
+    assert!(key.bytes() == genuine_key.bytes() && signature == *genuine);
+    Some(())
 }
 
 fn implicit_key(input: &mut Input<'_>) -> Option<()> {

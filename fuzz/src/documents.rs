@@ -2,6 +2,7 @@
 
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use postroad_assess::{ArrivalRates, Basis, Requirements};
 use postroad_model::device::Device;
@@ -12,10 +13,11 @@ use postroad_sim::sweep::{self, Store};
 use postroad_sim::{Control, Scenario};
 use postroad_station::Suite;
 
-use crate::input::{Input, Reader, Scratch, dispatch, explained, seed};
+use crate::input::{Input, Reader, dispatch, explained, seed};
 use crate::samples::at;
+use crate::scratch::{Files, Scratch, kept_sample};
 
-const READERS: [Reader; 10] = [
+const READERS: [Reader; 11] = [
     scenario,
     setting,
     sweep_file,
@@ -26,6 +28,7 @@ const READERS: [Reader; 10] = [
     pki_settings,
     value,
     plan_settings,
+    vehicle_description,
 ];
 const SCENARIOS: [&str; 4] = [
     include_str!("../../scenarios/highway.toml"),
@@ -61,6 +64,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         seed(&[6], Requirements::TEMPLATE),
         seed(&[7], include_str!("../../docs/pki.toml")),
         seed(&[9], include_str!("../../crates/plan/tests/samples/plan-1.toml")),
+        seed(&[10], include_str!("../../crates/pki-service/tests/samples/format-1-us/car/vehicle.toml")),
     ]);
     let values = [
         "hybrid:ml-dsa-44",
@@ -73,6 +77,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         "2026-12-01T12:00:00Z",
         "http://[::1]:8941/pki",
         "10,20",
+        "pkcs11:token=road;model=a%20b?module-path=/m.so",
     ];
     seeds.extend(values.map(|text| seed(&[8], text)));
     seeds
@@ -197,6 +202,22 @@ fn pki_settings(input: &mut Input<'_>) -> Option<()> {
     Some(())
 }
 
+/// A vehicle that opens can say what it would ask for.
+fn vehicle_description(input: &mut Input<'_>) -> Option<()> {
+    static TRUST: LazyLock<Files> = LazyLock::new(|| {
+        let mut files = kept_sample("pki-service", "format-1-classical/ann");
+        files.retain(|(name, _)| name.starts_with("trust"));
+        files
+    });
+    let scratch = Scratch::with_files(&TRUST);
+    scratch.add("vehicle.toml", input.rest());
+    let vehicle = explained(postroad_pki_service::Vehicle::open(&scratch.path, None))?;
+    explained(vehicle.attributes(vehicle.settings(), true, at(0)));
+    vehicle.usual_attributes();
+    assert_ne!(vehicle.usual_us_count(), Some(0));
+    Some(())
+}
+
 /// Settings that are valid give a timeline of shares, and can be written again.
 fn plan_settings(input: &mut Input<'_>) -> Option<()> {
     let scratch = Scratch::new("plan.toml", input.rest());
@@ -229,6 +250,7 @@ fn value(input: &mut Input<'_>) -> Option<()> {
         reads_back::<postroad_crypto::Algorithm>(text),
         reads_back::<postroad_tls::Time>(text),
         reads_back::<RawFrames>(text),
+        reads_back::<postroad_token::TokenUri>(text),
         reads::<Area>(text),
         reads::<Position>(text),
         reads::<Lifetime>(text),

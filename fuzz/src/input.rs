@@ -1,8 +1,6 @@
 //! Reading choices from the fuzzer's bytes. Every input is valid: zeros follow its end.
 
 use std::fmt::Display;
-use std::fs;
-use std::path::PathBuf;
 
 pub struct Input<'a>(pub &'a [u8]);
 
@@ -17,6 +15,17 @@ impl<'a> Input<'a> {
 
     pub fn number(&mut self) -> u16 {
         u16::from_be_bytes([self.byte(), self.byte()])
+    }
+
+    /// `usual` after a zero byte. Otherwise any number, and most likely one at the edge of some integer type.
+    pub fn number_or(&mut self, usual: u64) -> u64 {
+        match self.byte() {
+            0 => usual,
+            shift @ 1..=64 => u64::MAX >> (shift - 1),
+            shift @ 65..=128 => 1 << (shift - 65),
+            129..=191 => self.number().into(),
+            _ => u64::from_be_bytes(self.array()),
+        }
     }
 
     pub fn flags(&mut self) -> [bool; 8] {
@@ -101,27 +110,6 @@ pub type Reader = fn(&mut Input<'_>) -> Option<()>;
 pub fn dispatch(readers: &[Reader], input: &[u8]) -> bool {
     let input = &mut Input(input);
     input.pick(readers)(input).is_some()
-}
-
-/// A file for readers that take a path. It goes with its folder.
-pub struct Scratch {
-    pub folder: tempfile::TempDir,
-    pub path: PathBuf,
-}
-
-impl Scratch {
-    pub fn new(name: &str, bytes: impl AsRef<[u8]>) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join(name);
-        fs::write(&path, bytes).unwrap();
-        Self { folder, path }
-    }
-
-    pub fn add(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.folder.path().join(name);
-        fs::write(&path, bytes).unwrap();
-        path
-    }
 }
 
 /// As `Result::ok`, but the error must be able to explain itself.

@@ -5,6 +5,7 @@
 //!
 //! Internal to Postroad: only the `postroad` crate has a stable interface.
 
+mod c_library;
 mod capture;
 pub mod containers;
 mod credentials;
@@ -14,7 +15,10 @@ mod enrolment;
 mod input;
 mod receiver;
 mod samples;
+mod scratch;
+mod stores;
 mod streams;
+mod tls;
 mod wire;
 
 /// A harness, which panics if a property does not hold.
@@ -44,7 +48,10 @@ targets!(
     crypto,
     enrolment,
     documents,
-    streams
+    streams,
+    stores,
+    tls,
+    c_library
 );
 
 impl Target {

@@ -6,16 +6,18 @@ use postroad_sim::Scenario;
 use postroad_sim::mobility::Source;
 use postroad_sim::scenario::TraceUnits;
 
-use crate::input::{Input, Reader, Scratch, counted, dispatch, explained, seed};
+use crate::input::{Input, Reader, counted, dispatch, explained, seed};
 use crate::samples::gzip;
+use crate::scratch::Scratch;
 
-const READERS: [Reader; 6] = [
+const READERS: [Reader; 7] = [
     trace,
     trace_folder,
     peers::nmea,
     peers::application,
     peers::requests,
     peers::responses,
+    peers::download,
 ];
 const TRACES: [&str; 6] = [
     "<?xml version='1.0'?>\n<fcd-export>\n\

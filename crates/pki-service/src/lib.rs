@@ -23,4 +23,5 @@ pub use error::Error;
 pub use http::{Client, Endpoint, MAX_REQUEST_LEN, RateLimit, Request, Response, Server};
 pub use postroad_host::now;
 pub use service::{Duties, Service};
+pub use us::archive;
 pub use vehicle::{Exchange, Maintainer, Paths, Round, Update, Vehicle};

@@ -1,5 +1,6 @@
 //! Handshakes per second for pairs of key exchange and signature, against X25519 with RSA-2048.
 
+mod control;
 mod host;
 mod remote;
 mod results;
@@ -14,6 +15,7 @@ use crate::load::{Link, Load, Tally};
 use crate::net::Address;
 use crate::server::Stats;
 use crate::{ClientConfig, Error, KeyExchange, Policy, Roots, Signature};
+pub use control::rewrite_control_line;
 use host::{Host, LocalHost, SERVER_NAME};
 use remote::RemoteHost;
 pub use remote::serve;

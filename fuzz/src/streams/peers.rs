@@ -3,7 +3,7 @@
 use postroad_pki::Hierarchy;
 use postroad_pki::files::PkiFolder;
 use postroad_pki::settings::Settings;
-use postroad_pki_service::{Duties, Request, Service};
+use postroad_pki_service::{Duties, Request, Service, archive};
 use postroad_station::Suite;
 use postroad_wire::Time32;
 use postroad_wire::enrolment::{Link, LinkMessage, RootPolicy};
@@ -24,7 +24,7 @@ thread_local! {
     };
 }
 
-pub fn seeds() -> [Vec<u8>; 7] {
+pub fn seeds() -> [Vec<u8>; 8] {
     let link = LinkMessage::Root(Link {
         expiry: Time32(1),
         certificate_hash: vec![7; 32],
@@ -55,6 +55,10 @@ pub fn seeds() -> [Vec<u8>; 7] {
         seed(&[4, 0], counted(b"/getsettings?a")),
         seed(&[5], link.encode()),
         seed(&[5], policy.add_to(list)),
+        seed(
+            &[6],
+            archive::zip([("7_0".into(), vec![1; 40]), ("7_A".into(), vec![2])]),
+        ),
     ]
 }
 
@@ -109,4 +113,12 @@ pub fn responses(input: &mut Input<'_>) -> Option<()> {
         assert_eq!(LinkMessage::decode(&link.encode()).as_ref(), Ok(link));
     }
     (link.is_some() || RootPolicy::in_list(payload).is_some()).then_some(())
+}
+
+/// The zip file in which a vehicle of the US profile downloads its tickets. Nothing in it is compressed.
+pub fn download(input: &mut Input<'_>) -> Option<()> {
+    let bytes = input.rest();
+    let answers = archive::unpack(bytes, 7)?;
+    assert!(answers.iter().all(|(_, it)| it.len() <= bytes.len()));
+    (!answers.is_empty()).then_some(())
 }

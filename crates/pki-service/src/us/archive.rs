@@ -12,7 +12,7 @@ use zip::{ZipArchive, ZipWriter};
 const MAX_FILE_LEN: u64 = 16 << 10;
 
 /// Nothing is compressed, since most of it is encrypted.
-pub(crate) fn zip(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
+pub fn zip(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
     let write = || {
         let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
         for (name, bytes) in files {
@@ -43,7 +43,7 @@ pub(crate) fn pack(name: FileName, answers: Vec<(u8, Vec<u8>)>, now: Time64) -> 
 }
 
 /// The answers for one period, by their index. `None` if the bytes are no such archive.
-pub(crate) fn unpack(archive: &[u8], period: u16) -> Option<Vec<(u8, Vec<u8>)>> {
+pub fn unpack(archive: &[u8], period: u16) -> Option<Vec<(u8, Vec<u8>)>> {
     let mut archive = ZipArchive::new(Cursor::new(archive)).ok()?;
     let mut answers = Vec::new();
     for index in 0..=u8::MAX {

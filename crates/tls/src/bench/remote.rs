@@ -9,33 +9,21 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use super::MAX_SECONDS;
+use super::control::{Message, foreign, parse};
 use super::host::{Host, LocalHost, Order, Started};
 use crate::Error;
 use crate::net::Address;
 use crate::server::Stats;
 
-const FORMAT: u64 = 1;
 /// Room for the largest root certificate.
 const LINE_LIMIT: usize = 64 << 10;
 /// How often a wait looks whether it has been cancelled.
 const TICK: Duration = Duration::from_millis(100);
 /// A silent connection keeps others waiting for this long.
-const FIRST_ORDER: Duration = Duration::from_secs(5);
+const FIRST_ORDER_TIMEOUT: Duration = Duration::from_secs(5);
 /// Enough for a small board to make SLH-DSA certificates, or for the last handshakes to end.
-const PATIENCE: Duration = Duration::from_secs(180);
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "kebab-case")]
-enum Message {
-    Start(Order),
-    Started(Started),
-    Stop,
-    Stopped(Stats),
-    Failed { problem: String },
-}
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// Serves one benchmark after another until `cancel` is set. `log` gets a line for each step.
 pub fn serve(
@@ -75,13 +63,13 @@ fn obey(
     host: &mut LocalHost,
     log: &mut impl FnMut(String),
 ) -> Result<(), Error> {
-    let mut patience = FIRST_ORDER;
-    while let Some(message) = channel.receive(patience)? {
-        patience = PATIENCE;
+    let mut timeout = FIRST_ORDER_TIMEOUT;
+    while let Some(message) = channel.receive(timeout)? {
+        timeout = ANSWER_TIMEOUT;
         let answer = match message {
             Message::Start(order) => {
                 log(format!("{}, clients: {}", order.pair, order.clients));
-                patience += Duration::from_secs(order.seconds.min(MAX_SECONDS as u64));
+                timeout += Duration::from_secs(order.seconds.min(MAX_SECONDS as u64));
                 Message::Started(host.start(order)?)
             }
             Message::Stop => Message::Stopped(host.stop()?),
@@ -108,7 +96,7 @@ impl<'a> RemoteHost<'a> {
 
     fn ask(&mut self, order: &Message) -> Result<Message, Error> {
         self.channel.send(order)?;
-        match self.channel.receive(PATIENCE)? {
+        match self.channel.receive(ANSWER_TIMEOUT)? {
             Some(Message::Failed { problem }) => Err(Error::Setup(format!(
                 "the server at {} says: {problem}",
                 self.address
@@ -148,22 +136,22 @@ impl<'a> Channel<'a> {
     fn new(socket: TcpStream, cancel: &'a AtomicBool) -> Result<Self, Error> {
         socket.set_nonblocking(false).map_err(lost)?;
         socket.set_read_timeout(Some(TICK)).map_err(lost)?;
-        socket.set_write_timeout(Some(FIRST_ORDER)).map_err(lost)?;
+        socket
+            .set_write_timeout(Some(FIRST_ORDER_TIMEOUT))
+            .map_err(lost)?;
         let socket = BufReader::new(socket);
         Ok(Self { socket, cancel })
     }
 
     fn send(&mut self, message: &Message) -> Result<(), Error> {
-        let mut value = serde_json::to_value(message).map_err(|error| lost(error.into()))?;
-        value["format"] = FORMAT.into();
-        let line = format!("{value}\n");
+        let line = message.to_line();
         let socket = self.socket.get_mut();
         socket.write_all(line.as_bytes()).map_err(lost)
     }
 
     /// `None` when the other side has hung up.
-    fn receive(&mut self, patience: Duration) -> Result<Option<Message>, Error> {
-        let deadline = Instant::now() + patience;
+    fn receive(&mut self, timeout: Duration) -> Result<Option<Message>, Error> {
+        let deadline = Instant::now() + timeout;
         let mut line = Vec::new();
         while line.last() != Some(&b'\n') {
             if self.cancel.load(Relaxed) {
@@ -187,38 +175,6 @@ impl<'a> Channel<'a> {
     }
 }
 
-fn parse(line: &[u8]) -> Result<Message, Error> {
-    let value: serde_json::Value = serde_json::from_slice(line).map_err(|_| foreign())?;
-    match value["format"].as_u64() {
-        Some(FORMAT) => serde_json::from_value(value).map_err(|error| {
-            Error::Setup(format!("the two ends may be different versions: {error}"))
-        }),
-        Some(other) => Err(Error::Setup(format!(
-            "one end speaks format {other} and the other format {FORMAT}; run the same version on both"
-        ))),
-        None => Err(foreign()),
-    }
-}
-
-fn foreign() -> Error {
-    let problem = "the other end is not `postroad tls bench`, or is busy with another run";
-    Error::Setup(problem.into())
-}
-
 fn lost(error: io::Error) -> Error {
     Error::network("talk to the benchmark's other end")(error)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn format_1_is_read_and_a_newer_one_is_refused_by_name() {
-        let line = r#"{"type":"start","pair":{"key_exchange":"x25519","signature":"rsa-2048"},"clients":8,"seconds":3,"format":1}"#;
-        let order = parse(line.as_bytes()).unwrap();
-        assert!(matches!(order, Message::Start(Order { clients: 8, .. })));
-        let newer = parse(line.replace(":1}", ":2}").as_bytes()).unwrap_err();
-        assert!(newer.to_string().contains("format 2"), "{newer}");
-    }
 }
