@@ -179,12 +179,7 @@ impl Drop for Station {
 /// stored them. Bob listens, and nobody is restarted.
 #[test]
 fn a_classical_fleet_migrates_rotates_and_loses_no_honest_message() {
-    let sandbox = Sandbox::new();
-    let stored = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../pki-service/tests/samples/format-1-classical"
-    );
-    sandbox.shell(&format!("cp -R '{stored}/.' .")).exits(0);
+    let sandbox = Sandbox::with_sample("format-1-classical");
     let service = Serving::with(&sandbox, "pki --listen 0");
     let url = &service.url;
     let run = |command: &str| sandbox.run(command).exits(0);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::pki::Serving;
 use crate::support::Sandbox;
 
 /// Keys at every depth, joined by dots. Arrays add nothing to a name.
@@ -20,13 +21,12 @@ fn collect_keys(prefix: &str, value: &Value, keys: &mut BTreeSet<String>) {
     }
 }
 
-/// The file has paragraphs: a line of shell, then keys that its output must have.
-#[test]
-fn every_released_key_is_still_there() {
-    let sandbox = Sandbox::new();
-    let paragraphs = include_str!("../released/keys.txt").split("\n\n");
+/// `held` has paragraphs: a line of shell, which runs after `prelude`, then keys that its output must have.
+fn assert_keys(sandbox: &Sandbox, prelude: &str, held: &str) {
+    let paragraphs = held.split("\n\n");
     for (command, released) in paragraphs.map(|it| it.split_once('\n').unwrap()) {
-        let (run, mut keys) = (sandbox.shell(command), BTreeSet::new());
+        let run = sandbox.shell(&format!("{prelude} {command}"));
+        let mut keys = BTreeSet::new();
         for document in serde_json::Deserializer::from_str(&run.stdout).into_iter() {
             collect_keys("", &document.unwrap(), &mut keys);
         }
@@ -34,4 +34,18 @@ fn every_released_key_is_still_there() {
         let gone: Vec<_> = gone.collect();
         assert!(gone.is_empty(), "{command} lacks {gone:?}: {}", run.stderr);
     }
+}
+
+#[test]
+fn every_released_key_is_still_there() {
+    assert_keys(&Sandbox::new(), "", include_str!("../released/keys.txt"));
+}
+
+/// Its commands find a classical PKI in `pki`, served at `$SERVICE`, and the enrolled vehicle `ann`.
+#[test]
+fn every_key_that_the_second_release_added_is_still_there() {
+    let sandbox = Sandbox::with_sample("format-1-classical");
+    let service = Serving::with(&sandbox, "pki --listen 0");
+    let prelude = format!("SERVICE={};", service.url);
+    assert_keys(&sandbox, &prelude, include_str!("../released/keys_2.txt"));
 }

@@ -8,6 +8,8 @@ use std::{fs, thread};
 
 use serde_json::Value;
 
+pub const PKI_SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../pki-service/tests/samples");
+
 /// A path in the outside test data, for tests marked `#[ignore]`.
 pub fn test_data(name: &str) -> PathBuf {
     let folder =
@@ -21,6 +23,15 @@ pub struct Sandbox(tempfile::TempDir);
 impl Sandbox {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// Starts with a copy of a PKI and its vehicles that an earlier release stored.
+    pub fn with_sample(name: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox
+            .shell(&format!("cp -R '{PKI_SAMPLES}/{name}/.' ."))
+            .exits(0);
+        sandbox
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

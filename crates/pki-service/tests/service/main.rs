@@ -7,6 +7,7 @@ mod owner;
 mod requests;
 mod rotation;
 mod samples;
+mod samples_2;
 mod state;
 mod support;
 mod us;

@@ -1,7 +1,6 @@
 //! What the first release stored must open whole in every later one. See `tests/samples/README.md`.
 
 use std::fs;
-use std::path::Path;
 use std::time::Duration;
 
 use postroad_pki::files::PkiFolder;
@@ -13,7 +12,7 @@ use postroad_station::{Protection, Reason};
 use postroad_wire::Time64;
 use tempfile::TempDir;
 
-use crate::support::{Car, client_of, issue, serve};
+use crate::support::{Car, client_of, issue, kept_sample, serve};
 
 const TICKET_IDS: [&str; 2] = ["c3e8615461757501", "e3a836b4f149d127"];
 
@@ -22,23 +21,8 @@ fn then() -> Time64 {
     "2026-12-26".parse().unwrap()
 }
 
-/// A copy, since even reading a database writes beside it.
 fn kept() -> (TempDir, PkiFolder) {
-    fn copy(from: &Path, to: &Path) {
-        fs::create_dir_all(to).unwrap();
-        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-            let (from, to) = (entry.path(), to.join(entry.file_name()));
-            match from.is_dir() {
-                true => copy(&from, &to),
-                false => fs::write(to, fs::read(from).unwrap()).unwrap(),
-            }
-        }
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-1");
-    copy(&samples, folder.path());
-    let pki = PkiFolder::open(folder.path().join("pki")).unwrap();
-    (folder, pki)
+    kept_sample("format-1")
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A PKI in a temporary folder, served on a free port of loopback.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
@@ -227,4 +228,25 @@ pub fn reply(status: &str, body: &[u8]) -> Vec<u8> {
 pub fn assert_fails<T: std::fmt::Debug>(result: Result<T, Error>, phrase: &str) {
     let error = result.unwrap_err().to_string();
     assert!(error.contains(phrase), "{error}");
+}
+
+/// A copy, since even reading a database writes beside it.
+pub fn kept_sample(name: &str) -> (tempfile::TempDir, PkiFolder) {
+    fn copy(from: &Path, to: &Path) {
+        fs::create_dir_all(to).unwrap();
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+            let (from, to) = (entry.path(), to.join(entry.file_name()));
+            match from.is_dir() {
+                true => copy(&from, &to),
+                false => fs::write(to, fs::read(from).unwrap()).unwrap(),
+            }
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/samples")
+        .join(name);
+    copy(&samples, folder.path());
+    let pki = PkiFolder::open(folder.path().join("pki")).unwrap();
+    (folder, pki)
 }

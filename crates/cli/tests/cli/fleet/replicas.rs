@@ -16,7 +16,7 @@ use postroad_pki_service::{Client, Endpoint, Vehicle, now};
 
 use super::{eventually, free_port, signal};
 use crate::pki::{Serving, last_verdict};
-use crate::support::Sandbox;
+use crate::support::{PKI_SAMPLES, Sandbox};
 
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65_534;
@@ -237,12 +237,7 @@ fn replicas_lose_no_certificate_and_exceed_no_quota_whatever_is_killed() {
 #[ignore = "needs PostgreSQL"]
 fn a_pki_moves_whole_and_every_command_follows_it() {
     let postgres = Postgres::new();
-    let sandbox = Sandbox::new();
-    let stored = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../pki-service/tests/samples/format-1-classical"
-    );
-    sandbox.shell(&format!("cp -R '{stored}/.' .")).exits(0);
+    let sandbox = Sandbox::with_sample("format-1-classical");
     let run = |command: &str| sandbox.run(command).exits(0);
     let left_running = Serving::with(&sandbox, "pki --listen 0");
     let refill = |service: &Serving| {
@@ -296,6 +291,34 @@ fn a_pki_moves_whole_and_every_command_follows_it() {
         .run(&format!("pki move other --database {}", postgres.url()))
         .fails_with(&["another PKI"]);
     assert!(!refusal.stderr.contains("secret"));
+}
+
+/// The dump is of the same PKI as the SQLite files, so both must show the same.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_kept_database_in_postgresql_opens_whole_and_goes_on() {
+    let postgres = Postgres::new();
+    let restored = postgres
+        .program("psql")
+        .args(["--set", "ON_ERROR_STOP=1", &postgres.url()])
+        .stdin(std::fs::File::open(format!("{PKI_SAMPLES}/format-1-postgresql.sql")).unwrap())
+        .status();
+    assert!(restored.unwrap().success());
+    let sandbox = Sandbox::with_sample("format-1-fleet");
+    let run = |command: &str| sandbox.run(command).exits(0);
+    let overview = || run("pki list pki --vehicles --tickets --json").json();
+    let in_sqlite = overview();
+    sandbox.shell("rm pki/state/*").exits(0);
+    sandbox.write("pki/state/database.url", postgres.url());
+    assert_eq!(overview(), in_sqlite);
+
+    let service = Serving::with(&sandbox, "pki --listen 0");
+    run(&format!(
+        "pki refill car --out new --count 1 --url {}",
+        service.url
+    ));
+    let found = run("pki revoke pki --owner-of new/0.oer --json").json();
+    assert_eq!(found["revoked"][0]["vehicle"], "car");
 }
 
 /// Whole requests seldom reach the count at the same moment, so this goes to the store directly.
