@@ -141,6 +141,7 @@ fn verify(input: &mut Input<'_>) -> Option<()> {
 /// Whatever goes in, what comes out verifies.
 fn migrate(input: &mut Input<'_>) -> Option<()> {
     let settings = migrate::Settings {
+        key_margin: None,
         suite: "classical".parse().unwrap(),
         mtu: None,
         sender: SenderConfig::default(),

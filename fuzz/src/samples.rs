@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use flate2::write::GzEncoder;
 use postroad_crypto::SigningKey;
-use postroad_pki::{Edition, TestPki, authority_entries};
-use postroad_station::{ClockReading, Outgoing, Sender, SenderConfig, TrustStore, signing};
+use postroad_pki::settings::Settings;
+use postroad_pki::{Edition, TestPki};
+use postroad_station::{ClockReading, Outgoing, Sender, SenderConfig, Suite, TrustStore, signing};
 use postroad_wire::geonet::{self, PositionVector};
 use postroad_wire::{
     Certificate, IdentifiedRegion, Ieee1609Dot2Data, Location, Psid, Rectangle, Region, Signer,
@@ -70,8 +71,9 @@ pub fn store(files: &[Vec<u8>]) -> TrustStore {
 pub fn lists(pki: &TestPki) -> [Vec<u8>; 3] {
     let (root, edition) = (&pki.root, Edition::new(at(0), 1));
     let revoked = [pki.holder(&pki.ticket_profile).unwrap().certificate];
-    let authority = Some(pki.authorisation.certificate.clone());
-    let entries = authority_entries(&root.certificate, None, authority, "http://pki.example/");
+    let authorities = vec![pki.authorisation.certificate.clone()];
+    let entries =
+        Settings::new(Suite::CLASSICAL).trust_entries(&root.certificate, Vec::new(), authorities);
     [
         root.etsi_crl(&revoked, edition),
         root.hash_crl(&revoked, edition),

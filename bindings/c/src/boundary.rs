@@ -91,6 +91,14 @@ pub(crate) fn invalid(name: &str, problem: impl Display) -> Failure {
     )
 }
 
+/// A later release gives these fields a meaning, so a program that left rubbish in them would then break.
+pub(crate) fn check_reserved(reserved: &[u64], structure: &str) -> Outcome<()> {
+    match reserved.iter().all(|&word| word == 0) {
+        true => Ok(()),
+        false => Err(invalid(structure, "its `reserved` field must be zeros")),
+    }
+}
+
 pub(crate) fn required<T>(argument: Option<T>, name: &str) -> Outcome<T> {
     argument.ok_or_else(|| Failure(PostroadStatus::NullArgument, format!("{name} is null")))
 }

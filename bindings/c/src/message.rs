@@ -6,7 +6,7 @@ use std::time::Duration;
 use postroad::network::{Fix, Message};
 use postroad::{Location, Outgoing, Psid, SenderConfig, Time64};
 
-use crate::boundary::{Outcome, bytes, invalid, micros, named};
+use crate::boundary::{Outcome, bytes, check_reserved, invalid, micros, named};
 
 /// How a sender fits its bytes into frames. Start from `postroad_sender_config_default`.
 #[repr(C)]
@@ -62,6 +62,7 @@ impl PostroadSenderConfig {
         let Some(given) = given else {
             return Ok(config);
         };
+        check_reserved(&given.reserved, "config")?;
         // SAFETY: the caller's word is passed on.
         unsafe {
             config.split = named(given.split, "split")?;
@@ -136,6 +137,7 @@ pub struct PostroadMessage {
 impl PostroadMessage {
     /// The caller vouches for the pointers.
     pub(crate) unsafe fn read<'a>(&self) -> Outcome<(Message<'a>, Option<Fix>)> {
+        check_reserved(&self.reserved, "message")?;
         // SAFETY: the caller's word is passed on.
         let (payload, position) = unsafe {
             let payload = bytes(self.payload, self.payload_len, "payload")?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use postroad::{Policy, RequiredFrom, Time64, Verification};
 
-use crate::boundary::{Outcome, invalid, micros, named, optional_name};
+use crate::boundary::{Outcome, check_reserved, invalid, micros, named, optional_name};
 
 /// What a receiver demands, how much it holds and how it verifies. Start from `postroad_policy_default`.
 #[repr(C)]
@@ -78,6 +78,7 @@ pub extern "C" fn postroad_policy_default() -> PostroadPolicy {
 impl PostroadPolicy {
     /// The caller vouches for the strings.
     pub(crate) unsafe fn read(&self) -> Outcome<(Policy, Verification)> {
+        check_reserved(&self.reserved, "policy")?;
         let mut policy = Policy::default();
         let mut verification = Verification::default();
         // SAFETY: the caller's word is passed on.

@@ -8,8 +8,8 @@ use postroad::network::Network;
 use postroad::{Event, Policy, Receiver, Reception, Time64, TrustStore};
 
 use crate::boundary::{
-    Outcome, PostroadStatus, bytes, classified, copy_out, guarded, invalid, named, new_object,
-    optional_bytes, optional_name, required, store_time, text,
+    Outcome, PostroadStatus, bytes, check_reserved, classified, copy_out, guarded, invalid, named,
+    new_object, optional_bytes, optional_name, required, store_time, text,
 };
 use crate::event::{EventBuffers, PostroadEvent, convert, is_verdict};
 use crate::message::PostroadPosition;
@@ -171,6 +171,7 @@ pub unsafe extern "C" fn postroad_receiver_receive_with(
     guarded(|| {
         let receiver = required(receiver, "receiver")?;
         let given = required(reception, "reception")?;
+        check_reserved(&given.reserved, "reception")?;
         // SAFETY: by the header's contract, each pointer is null or valid for its length.
         let (packet, network, position, omitted_data) = unsafe {
             (

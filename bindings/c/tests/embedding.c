@@ -148,6 +148,7 @@ static void a_denm_needs_its_position_under_a_strict_policy(void) {
   assert(take_events(receiver).last[POSTROAD_EVENT_KIND_REJECTED].tag == 2);
   denm.position = &(PostroadPosition){.latitude_degrees = 91};
   FAILS(postroad_sender_send(sender, &denm, ++now), INVALID_ARGUMENT, "latitude");
+  FAILS(postroad_sender_send(sender, &(PostroadMessage){.reserved = {0, 1}}, now), INVALID_ARGUMENT, "reserved");
   FAILS(postroad_sender_change_pseudonym(sender, now), INVALID_ARGUMENT, "no folder");
   postroad_sender_free(sender);
 

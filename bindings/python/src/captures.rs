@@ -215,8 +215,9 @@ pub fn migrate(
     let mut request = Request::new(&captures, &suites, postroad_host::now()).map_err(error)?;
     request.radio = radio.map(str::parse).transpose().map_err(error)?;
     request.sender = settings::sender_config(options)?;
-    let has_mtu = Keyword::all(options).any(|keyword| keyword.name() == "mtu");
-    request.mtu = has_mtu.then_some(request.sender.mtu);
+    let is_given = |name| Keyword::all(options).any(|keyword| keyword.name() == name);
+    request.mtu = is_given("mtu").then_some(request.sender.mtu);
+    request.key_margin = is_given("key_margin_ms").then_some(request.sender.key_margin);
     let mut warnings = Vec::new();
     let document = interruptibly(py, |cancel| {
         let note = |progress| {

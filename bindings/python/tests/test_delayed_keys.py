@@ -53,3 +53,23 @@ def test_sign_keeps_the_rules_of_the_command(tesla):
     assert [it["protection"] for it in postroad.verify(frames, pki.trust)] == ["pq-certificate"] * 2
     with pytest.raises(postroad.PostroadError, match="still to come"):
         postroad.sign([b"early"], tickets, time=time.time() + 60)
+
+
+def test_a_thread_that_is_held_up_between_the_clocks_keeps_its_keys(tmp_path, monkeypatch):
+    pki = postroad.Pki.create(tmp_path / "pki", "tesla:falcon-512")
+    pki.issue_tickets(tmp_path / "tickets")
+    sender = postroad.Sender(tmp_path / "tickets")
+    sender.declare_clock()
+
+    time_ns = time.time_ns
+    delays_s = [0.1]
+
+    def held_up_once():
+        if delays_s:
+            time.sleep(delays_s.pop())
+        return time_ns()
+
+    monkeypatch.setattr(time, "time_ns", held_up_once)
+    sender.declare_clock()
+    assert not delays_s
+    assert sender.events() == []

@@ -4,6 +4,7 @@ mod application;
 mod certificate;
 mod etsi121;
 mod facts;
+mod link;
 mod list;
 mod message;
 mod node;

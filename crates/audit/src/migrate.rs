@@ -44,7 +44,10 @@ pub struct Settings {
     pub suite: Suite,
     /// By default that of each message's network, or the sidelink's.
     pub mtu: Option<usize>,
-    /// Its limit and certificate interval are not used: tickets go where the capture has them.
+    /// By default that of the radio.
+    pub key_margin: Option<Duration>,
+    /// Its `mtu` and `key_margin` give way to the two above. Its certificate interval is not used, as tickets go where
+    /// the capture has them.
     pub sender: SenderConfig,
 }
 
@@ -209,10 +212,11 @@ impl<W: Write> Migration<W> {
             .settings
             .mtu
             .unwrap_or(self.link.usual_mtu(original.network));
-        let has_usual_margin = config.key_margin == SenderConfig::KEY_MARGIN_802_11;
-        if has_usual_margin && self.radio.is_some_and(Radio::is_sidelink) {
-            config.key_margin = SenderConfig::KEY_MARGIN_SIDELINK;
-        }
+        let usual_margin = match self.radio.is_some_and(Radio::is_sidelink) {
+            true => SenderConfig::KEY_MARGIN_SIDELINK,
+            false => SenderConfig::KEY_MARGIN_802_11,
+        };
+        config.key_margin = self.settings.key_margin.unwrap_or(usual_margin);
         let refused = |source| Error::Send {
             frame: original.frame,
             source,

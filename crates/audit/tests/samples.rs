@@ -59,6 +59,7 @@ fn assert_keeps(stored: &Value, present: &Value, path: &str) {
 #[test]
 fn stored_results_keep_their_keys_and_meaning() {
     let settings = Settings {
+        key_margin: None,
         suite: "hybrid:falcon-512".parse().unwrap(),
         mtu: None,
         sender: SenderConfig::default(),

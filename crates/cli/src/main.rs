@@ -22,6 +22,7 @@ mod output;
 mod progress;
 #[cfg(test)]
 mod reference;
+mod side_output;
 mod values;
 
 use std::process::ExitCode;

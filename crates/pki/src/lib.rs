@@ -36,7 +36,7 @@ pub use error::Error;
 pub use hierarchy::{Hierarchy, IssueError};
 pub use keys::{KeySpec, Keys};
 pub use linkage::{VehicleSeeds, random_seed};
-pub use lists::{Edition, authority_entries, content_id, revoked_hashes, revoked_ids};
+pub use lists::{Edition, content_id, revoked_hashes, revoked_ids};
 pub use periods::Periods;
 pub use profile::{BACKDATING, Profile, TICKET_LIFETIME, default_permission, validity_from};
 pub use test_pki::TestPki;

@@ -178,30 +178,3 @@ pub fn revoked_hashes(certificate: &Certificate) -> impl Iterator<Item = Revoked
         .flatten()
         .map(move |id| RevokedHash { id, expiry })
 }
-
-/// The entries of a root's own trust list, for a service at `url`. An authority given as `None` is left out.
-pub fn authority_entries(
-    root: &Certificate,
-    enrolment: Option<Certificate>,
-    authorisation: Option<Certificate>,
-    url: &str,
-) -> Vec<TrustEntry> {
-    let at = |path| format!("{}/{path}", url.trim_end_matches('/'));
-    let enrolment = enrolment.map(|certificate| TrustEntry::EnrolmentAuthority {
-        certificate,
-        aa_access_point: at("validation"),
-        its_access_point: Some(at("enrolment")),
-    });
-    let authorisation = authorisation.map(|certificate| TrustEntry::AuthorisationAuthority {
-        certificate,
-        access_point: at("authorisation"),
-    });
-    let centre = TrustEntry::DistributionCentre {
-        url: at(""),
-        certificates: vec![hashed_id8(root)],
-    };
-    [enrolment, authorisation, Some(centre)]
-        .into_iter()
-        .flatten()
-        .collect()
-}

@@ -246,6 +246,7 @@ impl<'a> Frames<'a> {
         let mut sender = SenderConfig::default();
         sender.schedule = settings.schedule;
         let settings = migrate::Settings {
+            key_margin: None,
             suite,
             mtu: None,
             sender,

@@ -60,9 +60,14 @@ pub trait Mobility: Send + Sync {
         None
     }
 
-    /// Latitude and longitude, in degrees, of x = y = 0.
+    /// Latitude and longitude, in degrees, of x = y = 0, if the movement comes from a trace in degrees.
+    fn true_origin_degrees(&self) -> Option<(f64, f64)> {
+        None
+    }
+
+    /// The latitude and longitude that messages give for x = y = 0.
     fn origin_degrees(&self) -> (f64, f64) {
-        DEFAULT_ORIGIN_DEGREES
+        self.true_origin_degrees().unwrap_or(DEFAULT_ORIGIN_DEGREES)
     }
 
     /// How many of the last vehicles are roadside units.

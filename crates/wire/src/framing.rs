@@ -17,7 +17,7 @@ pub struct Message<'a> {
     pub psid: Psid,
     /// Such as a CAM or a DENM in its own encoding.
     pub body: &'a [u8],
-    /// The BTP port, if it is not the usual one for the PSID.
+    /// The BTP port, if it is not the usual one for the PSID. WSMP has no ports, and does not use it.
     pub port: Option<u16>,
     /// Asks for a GeoBroadcast to this circle around the station, of 1 to 1784 m. A DENM is one
     /// anyway, of 1000 m.

@@ -1,16 +1,20 @@
 use postroad_wire::coer::{self, Result};
 use postroad_wire::encrypted::{Ciphertext, EncryptedData, EncryptedKey, RecipientInfo};
+use postroad_wire::enrolment::LinkMessage;
 use postroad_wire::lists::List;
 use postroad_wire::{
-    Certificate, Content, EncryptionKey, HashedId3, HeaderInfo, Ieee1609Dot2Data, InnerData,
+    Certificate, Content, EncryptionKey, HashedId3, HeaderInfo, Ieee1609Dot2Data, InnerData, Psid,
     SignedData, Signer, geonet,
 };
 
 use super::node::{Node, excerpt, joined};
 use super::{
-    CertificateFacts, Facts, application, certificate, link_address, list, permissions,
+    CertificateFacts, Facts, application, certificate, link, link_address, list, permissions,
     post_quantum, scms,
 };
+
+/// Lists hold signed messages, which hold the electors' signatures. Only a crafted file goes deeper.
+const MAX_DEPTH: u8 = 6;
 
 /// Also returns the bytes that follow the message.
 pub fn describe<'a>(bytes: &'a [u8], facts: &mut Facts) -> Result<(Node, &'a [u8])> {
@@ -56,7 +60,11 @@ fn payload(signed: &SignedData<'_>, facts: &mut Facts) -> Result<Node> {
             vec![list::describe(&read, facts).sized(bytes.len())]
         }
         (Some(InnerData::Unsecured(bytes)), Some(Err(error))) => {
-            vec![facts.fail(&error).sized(bytes.len())]
+            let node = match LinkMessage::decode(bytes) {
+                Ok(link) if signed.header.psid == Psid::CTL => link::describe(&link, facts),
+                _ => facts.fail(&error),
+            };
+            vec![node.sized(bytes.len())]
         }
         (Some(InnerData::Unsecured(bytes)), None) => data(bytes, facts),
         (Some(InnerData::Secured(bytes)), _) => {
@@ -71,6 +79,21 @@ fn payload(signed: &SignedData<'_>, facts: &mut Facts) -> Result<Node> {
     let hash = signed.payload.external_hash.map(|hash| hash.as_bytes());
     let hash = hash.map(|hash| Node::new("hash of external data", excerpt(hash)).sized(hash.len()));
     Ok(Node::group("payload").children(content).children(hash))
+}
+
+/// A whole message that another's content holds. Its facts are not the frame's.
+pub fn nested(bytes: &[u8], depth: u8) -> Node {
+    if depth >= MAX_DEPTH {
+        return Node::new("not read", "it is nested too deeply").sized(bytes.len());
+    }
+    let mut facts = Facts {
+        depth: depth + 1,
+        ..Facts::default()
+    };
+    match describe(bytes, &mut facts) {
+        Ok((node, _)) => node,
+        Err(error) => facts.fail(&error),
+    }
 }
 
 /// In Europe, network headers come first.

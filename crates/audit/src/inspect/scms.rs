@@ -9,9 +9,6 @@ use postroad_wire::{Certificate, KeyIndicator, ToBeSignedCertificate};
 use super::node::{Node, excerpt, joined};
 use super::{Facts, certificate, message, permissions, post_quantum};
 
-/// Lists hold signed messages, which hold the electors' signatures. Only a crafted file goes deeper.
-const MAX_DEPTH: u8 = 6;
-
 /// `None` unless the bytes are an `ScmsPdu`.
 pub fn payload(bytes: &[u8], facts: &mut Facts) -> Option<Node> {
     let node = describe(&Pdu::decode(bytes).ok()?, facts);
@@ -91,7 +88,7 @@ fn describe(pdu: &Pdu, facts: &mut Facts) -> Node {
         }
         Pdu::SuccessorRequest(request) => (
             "EeRaSuccessorEnrollmentCertRequest",
-            vec![inner(request, depth)],
+            vec![message::nested(request, depth)],
         ),
         Pdu::Management(content) => management(content, depth),
     };
@@ -139,13 +136,16 @@ fn management(content: &Management, depth: u8) -> (&'static str, Vec<Node>) {
             electors_list,
         } => {
             let all = lists.iter().chain([electors_list]);
-            ("CompositeCrl", all.map(|it| inner(it, depth)).collect())
+            (
+                "CompositeCrl",
+                all.map(|it| message::nested(it, depth)).collect(),
+            )
         }
         Management::CertificateChain {
             electors_list,
             others,
         } => {
-            let mut parts = vec![inner(electors_list, depth)];
+            let mut parts = vec![message::nested(electors_list, depth)];
             parts.extend(certificates("certificate", others));
             ("CertificateChain", parts)
         }
@@ -178,7 +178,12 @@ fn electors_list(signed: &SignedElectorsList, depth: u8) -> Vec<Node> {
     }
     parts.extend(list.quorum.map(|it| Node::new("quorum", it)));
     parts.extend(certificates("certificate", &signed.certificates));
-    parts.extend(signed.signatures.iter().map(|it| inner(it, depth)));
+    parts.extend(
+        signed
+            .signatures
+            .iter()
+            .map(|it| message::nested(it, depth)),
+    );
     parts
 }
 
@@ -210,19 +215,4 @@ fn series(id: &[u8; 8], sequence: u16) -> Node {
 
 fn certificates(name: &'static str, all: &[Certificate]) -> impl Iterator<Item = Node> {
     all.iter().map(move |it| certificate::describe(name, it))
-}
-
-/// A whole message inside another.
-fn inner(bytes: &[u8], depth: u8) -> Node {
-    if depth >= MAX_DEPTH {
-        return Node::new("not read", "it is nested too deeply").sized(bytes.len());
-    }
-    let mut facts = Facts {
-        depth: depth + 1,
-        ..Facts::default()
-    };
-    match message::describe(bytes, &mut facts) {
-        Ok((node, _)) => node,
-        Err(error) => facts.fail(&error),
-    }
 }

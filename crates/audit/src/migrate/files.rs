@@ -30,6 +30,8 @@ pub struct Request {
     pub radio: Option<Radio>,
     /// By default that of each message's network, or the sidelink's.
     pub mtu: Option<usize>,
+    /// By default that of the radio.
+    pub key_margin: Option<Duration>,
     pub sender: SenderConfig,
 }
 
@@ -76,6 +78,7 @@ impl Request {
             now,
             radio: None,
             mtu: None,
+            key_margin: None,
             sender: SenderConfig::default(),
         })
     }
@@ -121,6 +124,7 @@ impl Request {
         let settings = Settings {
             suite,
             mtu: self.mtu,
+            key_margin: self.key_margin,
             sender: self.sender.clone(),
         };
         let mut migration = Migration::new(settings, output, self.now)

@@ -45,6 +45,7 @@ pub fn run(args: Args) -> Outcome {
     let mut request = Request::new(&args.captures, &args.suite, postroad_host::now())?;
     request.radio = args.radio;
     request.mtu = args.sender.mtu();
+    request.key_margin = args.sender.key_margin();
     request.sender = args.sender.config();
     let spinner = progress::spinner("signing");
     let show = |progress| match progress {

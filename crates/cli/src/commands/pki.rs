@@ -12,7 +12,6 @@ mod revoke;
 mod rotate;
 mod seal;
 mod serve;
-pub mod side_output;
 mod ticket;
 mod token;
 mod vehicle;

@@ -41,6 +41,11 @@ impl SenderFlags {
         self.mtu.map(Into::into)
     }
 
+    /// `None` unless the user gave one.
+    pub fn key_margin(&self) -> Option<Duration> {
+        self.key_margin.map(|ms| Duration::from_millis(ms.into()))
+    }
+
     pub fn config(&self) -> SenderConfig {
         let mut config = SenderConfig::default();
         config.mtu = self.mtu().unwrap_or(config.mtu);
@@ -49,9 +54,7 @@ impl SenderFlags {
         config.redundancy_percent = self.redundancy_percent;
         config.repeat_message = self.repeat_message;
         config.header_bitmap_bits = self.header_bitmap;
-        if let Some(ms) = self.key_margin {
-            config.key_margin = Duration::from_millis(ms.into());
-        }
+        config.key_margin = self.key_margin().unwrap_or(config.key_margin);
         config
     }
 

@@ -39,7 +39,7 @@ pub struct Args {
     /// pcap, pcapng or a US DOT log (gzipped too), hex lines or dumps, or raw messages, certificates or lists; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Certificates, attestations, trust lists and revocation lists; self-signed certificates are the anchors; may be repeated
+    /// Certificates, attestations, and trust, revocation and batch lists; self-signed certificates are the anchors; may be repeated
     #[arg(long, value_name = "FILE|DIR")]
     trust: Vec<PathBuf>,
     /// Time of reception, such as 2026-12-01T12:00:00Z or now [default: the capture's, else each message's own]

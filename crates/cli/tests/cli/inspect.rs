@@ -116,6 +116,19 @@ fn a_certificate_and_a_trust_list_give_their_ids() {
 }
 
 #[test]
+fn a_link_certificate_shows_its_successors_fingerprint() {
+    let shown = Sandbox::with_sample("format-1-fleet")
+        .run("inspect pki/links/root-2.oer")
+        .exits(0)
+        .stdout;
+    let fingerprint = "79b9bd7ab1229cda9a6b2eeebdc2b74f0a4a122190237d5b53bfa07ce366d77f";
+    assert!(
+        shown.contains("link certificate") && shown.contains(fingerprint),
+        "{shown}"
+    );
+}
+
+#[test]
 fn a_name_reaches_the_terminal_only_as_inert_text() {
     let Traffic { sandbox, pki, .. } = Traffic::new("classical", 0);
     let name = "a\u{1b}[2J\nb\u{202e}";

@@ -427,3 +427,27 @@ fn implicit_tickets_stay_implicit_where_the_suite_has_such_a_form() {
         }
     }
 }
+
+#[test]
+fn a_key_margin_that_is_given_holds_on_a_sidelink_too() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("simulate --suite classical --vehicles 2 --duration 1 --pcap today.pcapng --out s")
+        .exits(0);
+    for (flag, margin) in [("", "130 ms"), ("--key-margin 40", "40 ms")] {
+        sandbox
+            .run(&format!(
+                "migrate today.pcapng --suite tesla:falcon-512 --radio lte-v2x --out m {flag}"
+            ))
+            .exits(0);
+        let shown = sandbox.run("inspect m/migrated.pcapng").exits(0).stdout;
+        let mut margins = shown
+            .lines()
+            .filter(|line| line.contains("margin"))
+            .peekable();
+        assert!(
+            margins.peek().is_some() && margins.all(|line| line.contains(margin)),
+            "{shown}"
+        );
+    }
+}

@@ -1,4 +1,4 @@
-//! What `tesla` and `+batch` put beside a ticket `NAME.oer`. docs/pki.md gives the layouts.
+//! What `tesla` and `+batch` put beside a ticket `NAME.oer`. docs/small-evidence.md gives the layouts.
 //!
 //! These are files of their own, so the first release still uses the ticket, as one of `partial` or `hybrid`.
 

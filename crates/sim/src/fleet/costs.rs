@@ -14,7 +14,7 @@ use crate::time::{MICROSECOND, Nanos};
 pub(crate) const DEFAULT_DEVICE: &str = "epyc-zen3";
 
 /// Profiles have no time for hashing, so a SHA-256 block counts as this part of an ECDSA verification.
-/// docs/simulate.md has the measurement behind it.
+/// It is an assumption, which `processing.hash_block_us` replaces.
 const HASH_BLOCKS_PER_VERIFICATION: f64 = 500.0;
 
 pub(crate) struct Costs {

@@ -1,6 +1,5 @@
 //! Degrees or metres, and from degrees to a plane.
 
-use super::DEFAULT_ORIGIN_DEGREES;
 use super::recording::{Sample, Track, median};
 
 /// Larger than any map projection's coordinates, in metres.
@@ -32,15 +31,12 @@ pub(super) fn look_like_degrees(tracks: &[Track]) -> Option<bool> {
 /// Turns longitude (x) and latitude (y) into metres from the first sample, and returns that origin.
 ///
 /// The plane touches the WGS 84 ellipsoid there, which is exact to about 0.2% within 10 km.
-pub(super) fn project(tracks: &mut [Track]) -> (f64, f64) {
-    let Some(&Sample {
+pub(super) fn project(tracks: &mut [Track]) -> Option<(f64, f64)> {
+    let &Sample {
         x: longitude,
         y: latitude,
         ..
-    }) = tracks.iter().flatten().next()
-    else {
-        return DEFAULT_ORIGIN_DEGREES;
-    };
+    } = tracks.iter().flatten().next()?;
     let (sine, cosine) = libm::sincos(latitude.to_radians());
     let flattening = 1.0 - ECCENTRICITY_SQUARED * sine * sine;
     let across_m = EQUATOR_RADIUS_M / flattening.sqrt();
@@ -50,5 +46,5 @@ pub(super) fn project(tracks: &mut [Track]) -> (f64, f64) {
         sample.x = east_degrees.to_radians() * across_m * cosine;
         sample.y = (sample.y - latitude).to_radians() * meridian_m;
     }
-    (latitude, longitude)
+    Some((latitude, longitude))
 }

@@ -47,13 +47,13 @@ pub(super) struct Recording {
     tracks: Vec<Track>,
     /// How long the last sample before a vehicle leaves still holds.
     step_s: f64,
-    origin_degrees: (f64, f64),
+    origin_degrees: Option<(f64, f64)>,
     /// The time on the trace's own clock that is zero here.
     clock_start_s: f64,
 }
 
 impl Recording {
-    pub fn new(mut tracks: Vec<Track>, step_s: f64, origin_degrees: (f64, f64)) -> Self {
+    pub fn new(mut tracks: Vec<Track>, step_s: f64, origin_degrees: Option<(f64, f64)>) -> Self {
         tracks.iter_mut().for_each(|track| fill_in_motion(track));
         Self {
             tracks,
@@ -184,7 +184,7 @@ impl Mobility for Recording {
         Some(((last_s.fold(0.0, f64::max) + self.step_s) * 1e6).round() / 1e6)
     }
 
-    fn origin_degrees(&self) -> (f64, f64) {
+    fn true_origin_degrees(&self) -> Option<(f64, f64)> {
         self.origin_degrees
     }
 }

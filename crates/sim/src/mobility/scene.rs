@@ -102,8 +102,8 @@ impl Mobility for Scene {
         Some((self.traffic.end_s()? - self.start_s).max(0.0))
     }
 
-    fn origin_degrees(&self) -> (f64, f64) {
-        self.traffic.origin_degrees()
+    fn true_origin_degrees(&self) -> Option<(f64, f64)> {
+        self.traffic.true_origin_degrees()
     }
 
     fn roadside_units(&self) -> usize {

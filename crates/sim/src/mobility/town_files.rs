@@ -14,7 +14,7 @@ use super::buildings::bounding_box;
 use super::coordinates::{self, LARGEST_COORDINATE};
 use super::recording::Sample;
 use super::trace::{quoted, short_name};
-use super::{Buildings, DEFAULT_ORIGIN_DEGREES, Mobility, Outline, RoadSegment};
+use super::{Buildings, Mobility, Outline, RoadSegment};
 
 /// Of text, once unpacked. A city of millions has a tenth of this.
 const LARGEST_FILE_BYTES: u64 = 4 << 30;
@@ -36,7 +36,7 @@ pub(super) fn buildings(
     cancel: Option<&AtomicBool>,
     notes: &mut Vec<String>,
 ) -> Result<Buildings, FileError> {
-    let origin = Some(traffic.origin_degrees()).filter(|&at| at != DEFAULT_ORIGIN_DEGREES);
+    let origin = traffic.true_origin_degrees();
     let mut typed = Vec::new();
     let mut untyped = Vec::new();
     let mut polygons = 0;
@@ -92,7 +92,7 @@ pub(super) fn streets(
     traffic: &dyn Mobility,
     cancel: Option<&AtomicBool>,
 ) -> Result<Vec<RoadSegment>, FileError> {
-    if traffic.origin_degrees() != DEFAULT_ORIGIN_DEGREES {
+    if traffic.true_origin_degrees().is_some() {
         return Err(FileError::new(path, IN_DEGREES));
     }
     let mut segments = Vec::new();

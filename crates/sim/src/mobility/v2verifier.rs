@@ -5,10 +5,10 @@
 
 use postroad_files::FileError;
 
+use super::coordinates;
 use super::recording::{IMPOSSIBLE_SPEED_MPS, Recording, Sample, Track, median};
 use super::table::{Clock, TraceTable};
 use super::trace::{count_vehicles, short_name};
-use super::{DEFAULT_ORIGIN_DEGREES, coordinates};
 use crate::scenario::{Road, Scenario, TraceUnits};
 
 const DOCUMENTED_STEP_S: f64 = 0.1;
@@ -39,7 +39,7 @@ pub(super) fn read(
     let origin = if in_degrees {
         coordinates::project(&mut tracks)
     } else {
-        DEFAULT_ORIGIN_DEGREES
+        None
     };
     let timing = choose_timing(&tables, &tracks, &scenario.road)?;
     let step_s = set_times(&mut tracks, timing);

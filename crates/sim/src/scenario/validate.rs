@@ -257,7 +257,7 @@ impl Scenario {
             security.redundancy: 0.0..=2.5,
             security.required_from_s: 0.0..=DAY_S,
             security.pseudonym_change_s: 0.5..=DAY_S,
-            security.clock_bound_ms: 0.0..=10_000.0,
+            security.clock_bound_ms: 0.0..=1275.0,
             security.clock_lag_ms: CLOCK_LAG_MS,
             security.key_margin_ms: 5.0..=1275.0,
             processing.cores: 1..=256,

@@ -93,8 +93,9 @@ fn a_faulty_polygon_file_is_refused_with_its_cause() {
 #[test]
 fn polygons_in_degrees_stand_where_a_trace_in_degrees_drives() {
     let folder = tempfile::tempdir().unwrap();
-    let rows = "id,time,lat,lon\na,0,52,13\nb,0,52,13.003\na,5,52,13\nb,5,52,13.003\n";
-    let shape = "13.0005,51.9997 13.0025,51.9997 13.0025,52.0003 13.0005,52.0003";
+    // The trace starts at the very place where roads in metres are put, and is in degrees all the same.
+    let rows = "id,time,lat,lon\na,0,48,11\nb,0,48,11.003\na,5,48,11\nb,5,48,11.003\n";
+    let shape = "11.0005,47.9997 11.0025,47.9997 11.0025,48.0003 11.0005,48.0003";
     let with = |attributes| {
         let polygon = format!(r#"<poly type="building" {attributes} shape="{shape}"/>"#);
         study(json!({

@@ -65,7 +65,7 @@ pub struct ScopeArgs {
     /// Where it is valid: circle:LAT,LON,METRES, rectangle:N,W,S,E, polygon:LAT,LON,... or country:276,250
     #[arg(long)]
     region: Option<Spelt<Area>>,
-    /// When it becomes valid, as in 2026-12-01T12:00:00Z [default: an hour ago]
+    /// When it becomes valid, as in 2026-12-01T12:00:00Z [default: an hour ago; for tesla and +batch tickets, rounded down to a half of their lifetime]
     #[arg(long, value_name = "TIME")]
     start: Option<Spelt<Time64>>,
     /// How long it lasts, as in 12h, 3d or 10y [default: a root 8y, and a ticket the PKI's, else 7d]

@@ -15,8 +15,8 @@ use postroad_wire::Time64;
 use serde_json::json;
 
 use super::options::{PassphraseArg, TlsArgs};
-use super::side_output::SideOutput;
 use crate::outcome::{Error, Outcome, Status};
+use crate::side_output::SideOutput;
 use crate::{interrupt, output};
 
 /// Answer enrolment and ticket requests over HTTP (ETSI TS 102 941 or IEEE 1609.2.1), and offer the lists

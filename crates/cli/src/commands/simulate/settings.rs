@@ -24,7 +24,7 @@ pub struct Settings {
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
 
-    /// Take movement from a SUMO FCD export (gzip too), or a V2Verifier trace or folder of them
+    /// Take movement from a SUMO FCD export (gzip too), or a table of positions such as V2Verifier's, or a folder of tables
     #[arg(long, value_name = "FILE|DIR", help_heading = "Traffic")]
     trace: Option<PathBuf>,
     /// Which columns of a table to take, by name or number, as in x=east,y=north,time=clock:ms,id=car; also lat, lon and frame [default: by the header's names]
@@ -33,7 +33,7 @@ pub struct Settings {
     /// What the trace's coordinates are: auto, metres or degrees [default: auto]
     #[arg(long, value_name = "UNITS", help_heading = "Traffic")]
     trace_units: Option<TraceUnits>,
-    /// The time between the lines of a V2Verifier trace [default: 0.1]
+    /// The time between the lines of a table that has no times [default: 0.1]
     #[arg(long, value_name = "SECONDS", help_heading = "Traffic")]
     trace_step: Option<f64>,
     /// Where in the trace to begin, on its own clock [default: at its first vehicle]
@@ -51,7 +51,7 @@ pub struct Settings {
     /// Simulated time [default: 10]
     #[arg(long, value_name = "SECONDS", help_heading = "Traffic")]
     duration: Option<f64>,
-    /// Simulated time before anything is counted [default: until congestion control has settled; 0 on a trace]
+    /// Simulated time before anything is counted [default: until the channel has settled and tickets are known; 0 on a trace or with --pcap]
     #[arg(long, value_name = "SECONDS", help_heading = "Traffic")]
     warm_up: Option<f64>,
     /// The length of a built-in road [default: 2000]

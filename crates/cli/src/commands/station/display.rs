@@ -9,9 +9,9 @@ use postroad_live::{Counters, Line, Neighbour, Observer};
 use postroad_report::live;
 use postroad_report::number::counted;
 
-use crate::commands::pki::side_output::SideOutput;
 use crate::outcome::Error;
 use crate::output;
+use crate::side_output::SideOutput;
 
 /// With the counters, this fits a terminal of 24 lines.
 const LIVE_ROWS: usize = 16;

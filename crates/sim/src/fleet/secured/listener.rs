@@ -143,6 +143,7 @@ impl Listener {
         let receiver = self.receiver.get_or_insert_with(|| {
             let trust = (!self.is_stale).then_some(&context.current_trust);
             self.hash_blocks = 0;
+            self.reconstructions = 0;
             Box::new(
                 context
                     .blueprint

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use postroad_files::FileError;
 
-use crate::mobility::DEFAULT_ORIGIN_DEGREES;
 use crate::mobility::bounds::{MOST_VEHICLES, Room};
 use crate::mobility::coordinates::{self, LARGEST_COORDINATE};
 use crate::mobility::recording::{IMPOSSIBLE_SPEED_MPS, Recording, Sample, Track};
@@ -228,7 +227,7 @@ impl Export {
                 coordinates::project(&mut self.tracks),
                 "longitude and latitude in degrees",
             ),
-            false => (DEFAULT_ORIGIN_DEGREES, "metres"),
+            false => (None, "metres"),
         };
         let step_s = self
             .step_s
