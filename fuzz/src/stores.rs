@@ -13,7 +13,7 @@ use postroad_pki_service::{Duties, Endpoint, Maintainer, Server, Service, batche
 use rusqlite::Connection;
 use rusqlite::types::{Value, ValueRef};
 
-use crate::input::{Input, explained};
+use crate::input::{Input, explained, seed};
 use crate::scratch::{Files, Scratch, kept_sample};
 
 /// Each has `pki/`, a vehicle in `car/` and its tickets in `car-tickets/`. Their keys are fixed, so inputs keep their meaning.
@@ -49,9 +49,11 @@ pub fn run(input: &[u8]) -> bool {
     pki.and_then(|pki| command(&pki, &scratch.path)).is_some()
 }
 
+/// Each changes one row to what it was, and leaves the fuzzer room for more.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let commands = |sample| (0..COMMANDS.len() as u8).map(move |command| vec![sample, command, 0]);
-    (0..2).flat_map(commands).collect()
+    let script = |sample, command| seed(&[sample, command, 1, 2], [0; 40]);
+    let scripts = |sample| (0..COMMANDS.len() as u8).map(move |command| script(sample, command));
+    (0..2).flat_map(scripts).collect()
 }
 
 /// Changes one value, or deletes its row. Damage to the file's bytes seldom gets past SQLite to our readers.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use postroad_tls::bench::rewrite_control_line;
 use postroad_tls::{
-    Authority, ClientConfig, Identity, KeyExchange, Policy, Roots, ServerConfig, Signature, Usage,
+    Authority, ClientConfig, Identity, KeyExchange, Policy, ServerConfig, Signature, Usage,
     Validity,
 };
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -59,7 +59,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         seeds.push(seed(&[2, number], answer));
     }
     for number in 0..3 {
-        seeds.extend([vec![3, number, 0b00], vec![3, number, 0b11]]);
+        seeds.extend([vec![3, number, 0], vec![3, number, 1]]);
     }
     seeds
 }
@@ -88,14 +88,10 @@ fn server_hello(input: &mut Input<'_>) -> Option<()> {
 /// certificate may pass.
 fn server_identity(input: &mut Input<'_>) -> Option<()> {
     let (root, identity) = input.pick(&*SERVERS);
-    let [is_pinned, is_post_quantum, ..] = input.flags();
-    let roots = match is_pinned {
-        true => Roots::from_pem(&identity.certificate_pem()),
-        false => root.roots(),
-    };
+    let [is_post_quantum, ..] = input.flags();
     let mut policy = Policy::only(KeyExchange::MlKem512);
     policy.require_post_quantum = is_post_quantum && root.algorithm().is_post_quantum();
-    let client = ClientConfig::new(&roots.unwrap(), None, &policy).unwrap();
+    let client = ClientConfig::new(&root.roots().unwrap(), None, &policy).unwrap();
 
     let genuine = ServerConfig::new(identity, None, &policy).unwrap().rustls();
     let mut damaging = (*genuine).clone();

@@ -87,3 +87,11 @@ fn verify_keeps_a_split_messages_verdict_in_its_place() {
     let lines = String::from_iter(frames.iter().map(|frame| hex::encode(frame) + "\n"));
     assert!(accepts("capture", &[1], lines + "038100\n"));
 }
+
+/// After this script a timer is overdue, and `advance` to the same time would not fire it.
+#[test]
+fn a_receivers_deadline_is_never_the_present() {
+    let script = "0008020008000e00010803010508004500050801320608010009000108030105080240000508013288\
+                  1d1eecf001000000000000070e000108030105";
+    assert!(accepts("receiver", &[], hex::decode(script).unwrap()));
+}

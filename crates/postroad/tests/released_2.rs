@@ -194,8 +194,10 @@ fn keys_held_elsewhere() -> Result<()> {
     // These bytes are a key, but not the ticket's.
     assert!(Credentials::new(&ticket, Key::from_bytes(&[1; 32]), None, &[]).is_err());
     assert!(DecryptionKey::new(&ticket, Some(&[1; 32]), None).is_err());
+    let pki = TestPki::new("partial:ml-dsa-44".parse()?, now())?;
+    let ticket = pki.ticket_with_encryption()?.0.ticket();
     let best: Scheme = Recipient::new(&ticket, &pki.trust(), now())?.best_scheme()?;
-    assert_eq!(best.to_string(), "ecies-p256");
+    assert_eq!(best, Scheme::default());
     Ok(())
 }
 
@@ -214,7 +216,7 @@ fn framing_captures_and_threads() -> Result<()> {
     } = Fix::from(place);
     assert_eq!(
         (location, speed_mps, heading_degrees),
-        (place, None::<f64>, None::<f64>)
+        (place, Some(0.0_f64), None::<f64>)
     );
     let cam: Vec<u8> = framer.cam(fix, now());
     let mut message = Message::new(Psid::CAM, &cam);

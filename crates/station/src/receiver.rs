@@ -144,13 +144,14 @@ impl Receiver {
     pub fn next_deadline(&self) -> Option<Time64> {
         let timers = [
             self.messages.next_timer(),
-            self.trust()
-                .is_expanding()
-                .then(|| self.next_slice.max(self.context.clock.now() + 1)),
+            self.trust().is_expanding().then_some(self.next_slice),
             self.context.pool.next_expiry().map(|(at, _)| at),
         ];
         let next = timers.into_iter().flatten().min();
-        next.map(|at| self.context.clock.time_at(at))
+        // Timers fire only when time has passed. One that is overdue, as are the old pieces of a message that has just
+        // ended, must not have the host call `advance` with the same time for ever.
+        let clock = &self.context.clock;
+        next.map(|at| clock.time_at(at.max(clock.now().saturating_add(1))))
     }
 
     /// Lets time pass: messages stop waiting, and old state expires.

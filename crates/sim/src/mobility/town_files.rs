@@ -18,6 +18,8 @@ use super::{Buildings, Mobility, Outline, RoadSegment};
 
 /// Of text, once unpacked. A city of millions has a tenth of this.
 const LARGEST_FILE_BYTES: u64 = 4 << 30;
+/// Read without finding what is wanted, so that a wrong or endless file is refused in seconds.
+const MOST_IDLE_BYTES: usize = 256 << 20;
 /// The parser holds the names of the open elements.
 const DEEPEST_NESTING: usize = 16;
 /// A corner, and its walls in the index.
@@ -42,10 +44,7 @@ pub(super) fn buildings(
     let mut polygons = 0;
     let mut other_type = None;
     let mut memory = Allowance::of_this_process();
-    for_each_element(path, cancel, |tag| {
-        if tag.name().0 != "poly" {
-            return Ok(());
-        }
+    for_each_element(path, "poly", cancel, |tag| {
         polygons += 1;
         let kind = attribute(tag, "type")?.unwrap_or_default().to_lowercase();
         let kept: &mut Vec<Outline> = match kind.trim() {
@@ -97,10 +96,7 @@ pub(super) fn streets(
     }
     let mut segments = Vec::new();
     let mut memory = Allowance::of_this_process();
-    for_each_element(path, cancel, |tag| {
-        if tag.name().0 != "lane" {
-            return Ok(());
-        }
+    for_each_element(path, "lane", cancel, |tag| {
         let width = attribute(tag, "width")?;
         let width_m = width.map_or(Ok(LANE_WIDTH_M), |text| number(&text))?;
         let points = shape(tag)?;
@@ -204,6 +200,7 @@ fn attribute(tag: &BytesStart, name: &str) -> Result<Option<String>, String> {
 /// Streams an XML file, which may be packed with gzip. A problem is reported with its line.
 fn for_each_element(
     path: &Path,
+    name: &str,
     cancel: Option<&AtomicBool>,
     mut visit: impl FnMut(&BytesStart) -> Result<(), String>,
 ) -> Result<(), FileError> {
@@ -217,9 +214,21 @@ fn for_each_element(
     let mut reader = quick_xml::Reader::from_reader(Counted::new(text));
     let mut buffer = Vec::new();
     let mut depth = 0;
+    let mut idle_bytes = 0;
     loop {
         let line = reader.get_ref().line;
-        reader.get_mut().next_item();
+        idle_bytes += reader.get_mut().next_item();
+        if idle_bytes > MOST_IDLE_BYTES {
+            let problem = format!("there is no <{name}> in 256 MiB; is it the right file?");
+            return Err(FileError::at_line(path, line, problem));
+        }
+        let mut visit = |tag: &BytesStart| {
+            if tag.name().0 != name {
+                return Ok(());
+            }
+            idle_bytes = 0;
+            visit(tag)
+        };
         buffer.clear();
         let outcome = match reader.read_event_into(&mut buffer) {
             Ok(Event::Eof) if depth == 0 => return Ok(()),

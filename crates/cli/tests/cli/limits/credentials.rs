@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use crate::pki::{Serving, with_tickets};
-use crate::support::{Run, Sandbox};
+use crate::support::{PKI_SAMPLES, Run, Sandbox};
 
 /// Runs `postroad` on a disk that takes no file beyond so many blocks of 512 bytes.
 fn cramped(sandbox: &Sandbox, blocks: u32, arguments: &str) -> Run {
@@ -64,6 +64,7 @@ fn an_endless_file_is_refused_wherever_one_is_read() {
             "limit",
         ),
         ("pki revoke lab /dev/zero", "limit"),
+        ("pki certify lab --key /dev/zero --out own.oer", "limit"),
         ("pki list lab --issue ectl --root /dev/zero", "limit"),
         (&format!("{encrypt} /dev/zero"), "limit"),
         (&format!("{encrypt} t/0.oer /dev/zero"), "limit"),
@@ -77,6 +78,35 @@ fn an_endless_file_is_refused_wherever_one_is_read() {
         let run = sandbox.capped(&format!("postroad {arguments}"));
         run.fails_with(&[phrase]);
     }
+}
+
+#[test]
+fn a_huge_file_in_a_pki_a_vehicle_or_a_ticket_folder_is_refused() {
+    const SIGN: &str = "sign --tickets tickets --at 2026-12-01T12:00:00Z";
+    for (file, command) in [
+        ("pki/state/database.url", "pki list pki"),
+        ("pki/trust/authorisation-2.batches", "pki seal pki"),
+        ("pki/links/root-2.oer", "pki serve pki --listen 0"),
+        ("car/vehicle.toml", "pki update car"),
+        ("tickets/0.path", SIGN),
+        ("tickets/0.released", SIGN),
+        ("tickets/0.tesla.key", SIGN),
+    ] {
+        let sandbox = Sandbox::with_sample("format-1-fleet");
+        let tickets = format!("{PKI_SAMPLES}/../../../pki/tests/samples/small-evidence-1/tickets");
+        sandbox
+            .shell(&format!("cp -R '{tickets}' . && truncate -s 2G {file}"))
+            .exits(0);
+        let run = sandbox.capped(&format!("echo 01 | postroad {command}"));
+        run.fails_with(&[file, "limit"]);
+    }
+}
+
+#[test]
+fn a_ticket_with_delayed_keys_lasts_a_hundred_days_at_most() {
+    let run = Sandbox::new()
+        .capped("postroad pki init lab --suite tesla:falcon-512 --ticket-lifetime 101d");
+    run.fails_with(&["100 days"]);
 }
 
 #[test]

@@ -26,11 +26,24 @@ fn absurd_numbers_are_refused_by_their_flag() {
             "legacy-share forger-share cores min-delivery max-latency max-busy max-vehicles",
         ),
         ("simulate", "runs threads trace-step"),
+        (
+            "simulate",
+            "roadside-units denm-rate perception-share stale-share",
+        ),
+        ("simulate", "latency-budget clock-bound trace-start"),
+        (
+            "plan",
+            "sales sales-growth vehicle-lifetime start-year update-years",
+        ),
+        (
+            "plan",
+            "updatable-share tolerated-loss latency-budget threads",
+        ),
         ("sweep s.toml", "threads"),
         ("assess", "cores arrivals deadline"),
         ("bench algorithms", "budget"),
         ("bench verify", "keys rounds"),
-        ("bench receive", "senders messages threads rounds"),
+        ("bench receive", "senders messages threads rounds revoked"),
         ("bench split", "mtu senders messages threads"),
     ] {
         for flag in flags.split(' ') {
@@ -63,6 +76,13 @@ fn settings_that_are_endless_huge_or_deep_are_refused() {
             ("postroad simulate --scenario /dev/zero", "larger than"),
             ("postroad simulate --device /dev/zero", "larger than"),
             ("yes | postroad sweep -", "larger than"),
+            ("postroad plan --config /dev/zero", "larger than"),
+            ("postroad plan --config lists.toml", "lists.toml"),
+            ("yes | postroad plan -", "save this one to a file"),
+            (
+                "postroad plan --quantum-years $(seq -s, 2030 2042)",
+                "at most 12",
+            ),
             ("postroad assess --requirements /dev/zero", "larger than"),
             ("postroad simulate --scenario lists.toml", "lists.toml"),
             ("postroad assess --requirements lists.toml", "lists.toml"),
@@ -90,6 +110,27 @@ fn a_trace_without_an_end_or_a_shape_is_refused() {
             ("yes 1,2 | postroad simulate --trace -", "256 MiB"),
             (&export("yes"), "longer than 1 MiB"),
             (&export("yes '<a>'"), "nested too deeply"),
+        ],
+    );
+}
+
+#[test]
+fn a_town_or_a_sample_of_traffic_without_an_end_is_refused() {
+    let city = "--scenario city --set road.length_m=1e7 --set road.block_m=20";
+    let long_element = "\"<a b='$(printf %9000s)'/>\"";
+    refuses(
+        &Sandbox::new(),
+        &[
+            (
+                "postroad simulate --buildings /dev/zero",
+                "longer than 1 MiB",
+            ),
+            (
+                &format!("yes {long_element} | postroad simulate --buildings /dev/stdin"),
+                "no <poly> in 256 MiB",
+            ),
+            (&format!("postroad simulate {city}"), "200 blocks"),
+            ("postroad simulate --traffic /dev/zero", "not a pcap"),
         ],
     );
 }
