@@ -34,7 +34,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
         let frames = samples::frames(pki, 2);
         files.extend([pcapng(&frames), hex_lines(&frames)]);
     }
-    let (frame, mut seeds) = (samples::frames(&PKIS[0], 1).remove(0), Vec::new());
+    let frame = samples::frames(&PKIS[0], 1).remove(0);
+    let mut seeds = Vec::new();
     let packet = geonet::secured_packet(&frame);
     for (link_type, bytes) in link_layers(&packet) {
         seeds.push(seed(&[4, (link_type >> 8) as u8, link_type as u8], &bytes));
@@ -237,7 +238,8 @@ fn hex_lines(frames: &[Vec<u8>]) -> Vec<u8> {
 }
 
 fn pcap(link_type: u16, bytes: &[u8]) -> Vec<u8> {
-    let (seconds, len) = (at(0).to_unix_seconds() as u32, bytes.len() as u32);
+    let seconds = at(0).to_unix_seconds() as u32;
+    let len = bytes.len() as u32;
     let header = [0xa1b2_c3d4, 0x0004_0002, 0, 0, 65_535, link_type.into()];
     let words = header.into_iter().chain([seconds, 0, len, len]);
     words

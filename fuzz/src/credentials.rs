@@ -78,7 +78,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
         Signature::Rsa2048,
     ] {
         let root = Authority::generate(algorithm, Validity::days_from_now(9000)).unwrap();
-        let (certificate, key) = (root.identity().certificate_pem(), root.identity().key_pem());
+        let certificate = root.identity().certificate_pem();
+        let key = root.identity().key_pem();
         seeds.push(seed(&[3], certificate.clone() + &key));
         seeds.push(seed(
             &[4],
@@ -160,10 +161,8 @@ fn ticket_folder(input: &mut Input<'_>) -> Option<()> {
 /// The same for the files that `tesla` and `+batch` add.
 fn supplements(input: &mut Input<'_>) -> Option<()> {
     static FILES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
-        let (pki, folder) = (
-            samples::pki(samples::SMALL_EVIDENCE[0]),
-            tempfile::tempdir().unwrap(),
-        );
+        let pki = samples::pki(samples::SMALL_EVIDENCE[0]);
+        let folder = tempfile::tempdir().unwrap();
         let mut writer = TicketWriter::new(folder.path(), None).unwrap();
         writer
             .add(&pki.holder(&pki.ticket_profile).unwrap())
@@ -238,10 +237,8 @@ fn check_pem(text: &[u8]) -> Option<()> {
         identity.certificate()
     );
     serde_json::to_string(identity.certificate()).unwrap();
-    let (authority, validity) = (
-        explained(Authority::load(&again, &again))?,
-        identity.certificate().validity,
-    );
+    let authority = explained(Authority::load(&again, &again))?;
+    let validity = identity.certificate().validity;
     let issued = explained(authority.issue(Signature::EcdsaP256, Usage::Server, &["a"], validity))?;
     assert_eq!(issued.certificate().issuer, identity.certificate().subject);
     Some(())

@@ -71,7 +71,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     // SLH-DSA has a reader of its own, as its signature would fill an input.
     for (number, algorithm) in (0..).zip(&ALGORITHMS[..8]) {
         let key = SigningKey::generate(catalogue_entry(*algorithm)).unwrap();
-        let (public, signature) = (key.public_key().compressed(), key.sign(PLAINTEXT).unwrap());
+        let public = key.public_key().compressed();
+        let signature = key.sign(PLAINTEXT).unwrap();
         let parts = [
             counted(public.bytes()),
             counted(&signature),
@@ -109,17 +110,16 @@ fn signature(input: &mut Input<'_>) -> Option<()> {
         key if algorithm.is_ecdsa() => key.to_vec(),
         key => fitted(key, algorithm.public_key_len()),
     };
-    let (signature, message) = (
-        &fitted(input.counted(), algorithm.signature_len()),
-        input.rest(),
-    );
+    let signature = &fitted(input.counted(), algorithm.signature_len());
+    let message = input.rest();
     let key = &explained(PublicKey::new(algorithm, key))?;
     let is_valid = key.verify(message, signature).is_ok();
     if algorithm == SignatureAlgorithm::EcdsaP256 {
         for curve in &*CURVES {
             let prepared = curve.prepare(key.bytes());
             assert_eq!(prepared.is_ok(), key.parse().is_ok());
-            let (key, digest) = (&prepared.ok()?, sha256(&[message]));
+            let key = &prepared.ok()?;
+            let digest = sha256(&[message]);
             let check = |digest| p256::Check {
                 key,
                 digest,
@@ -146,7 +146,8 @@ fn check_ml_dsa(
     signature: &[u8],
     is_valid: bool,
 ) {
-    let (mut verifier, key_id) = (Verifier::on_path(path, Backend::Tuned, 1 << 20), &[0; 32]);
+    let mut verifier = Verifier::on_path(path, Backend::Tuned, 1 << 20);
+    let key_id = &[0; 32];
     let check = |message| Check {
         key_id,
         key,
@@ -187,10 +188,8 @@ fn slh_dsa(input: &mut Input<'_>) -> Option<()> {
 
 fn implicit_key(input: &mut Input<'_>) -> Option<()> {
     let algorithm = catalogue_entry(*input.pick(&ALGORITHMS));
-    let (issuer, value) = (
-        PublicKey::new(algorithm, input.counted()).ok()?,
-        input.counted(),
-    );
+    let issuer = PublicKey::new(algorithm, input.counted()).ok()?;
+    let value = input.counted();
     let key = explained(ecqv::reconstruct(algorithm, input.rest(), value, &issuer))?;
     key.parse().unwrap();
     Some(())
@@ -198,12 +197,11 @@ fn implicit_key(input: &mut Input<'_>) -> Option<()> {
 
 /// Every implementation gives the same bytes, also for keys and ciphertexts that no honest party makes.
 fn newhope(input: &mut Input<'_>) -> Option<()> {
-    let (set, script) = (*input.pick(&ParameterSet::ALL), input.rest());
+    let set = *input.pick(&ParameterSet::ALL);
+    let script = input.rest();
     let exchange = |implementation| {
-        let (kem, input) = (
-            Kem::with_implementation(set, implementation),
-            &mut Input(script),
-        );
+        let kem = Kem::with_implementation(set, implementation);
+        let input = &mut Input(script);
         let seed = sha256(&[&script[script.len().saturating_sub(4)..]]);
         let [mut public, mut secret, mut ciphertext] = [
             set.public_key_len(),

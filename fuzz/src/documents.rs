@@ -47,7 +47,9 @@ pub fn run(input: &[u8]) -> bool {
 pub fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::from(SCENARIOS.map(|text| seed(&[0], text)));
     let mut small = ScenarioFile::load("bench").unwrap().scenario;
-    (small.vehicles, small.duration, small.suites) = (Some(2), 0.5, vec!["classical".into()]);
+    small.vehicles = Some(2);
+    small.duration = 0.5;
+    small.suites = vec!["classical".into()];
     let results = postroad_sim::simulate(&small, Control::default()).unwrap();
     let finished = serde_json::json!({
         "format": 1, "key": RUN_KEY, "scenario": small, "result": results.results[0], "notes": [],
@@ -113,7 +115,8 @@ fn setting(input: &mut Input<'_>) -> Option<()> {
 fn check_scenario(scenario: &Scenario) -> Option<()> {
     // Paths are read relative to their file, so they would not come back the same.
     let mut scenario = scenario.clone();
-    (scenario.trace, scenario.device) = (None, None);
+    scenario.trace = None;
+    scenario.device = None;
     let written = scenario_file::to_toml(&scenario).unwrap();
     scenario.validate().ok()?;
     let again = ScenarioFile::load(&Scratch::new("a.toml", &written).path).unwrap();

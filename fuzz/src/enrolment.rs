@@ -58,10 +58,8 @@ pub fn structures() -> Vec<Vec<u8>> {
         let mut record = |recipient: &Holder, request: &[u8], response: &[u8]| {
             let opened = open(recipient, request);
             let reply = decrypt_reply(response, &opened.key).unwrap();
-            let (content, proofs) = (
-                samples::payload(&opened.plaintext),
-                proofs(&opened.plaintext),
-            );
+            let content = samples::payload(&opened.plaintext);
+            let proofs = proofs(&opened.plaintext);
             if let Ok(PkiMessage::EnrolmentRequest(inner)) = PkiMessage::decode(content) {
                 found.push(samples::payload(inner).to_vec());
             }
@@ -91,7 +89,8 @@ pub fn structures() -> Vec<Vec<u8>> {
 }
 
 fn credential(lab: &Lab, input: &mut Input<'_>) -> Option<()> {
-    let (pending, authority) = (lab.ask_for_credential(), &lab.pki.enrolment);
+    let pending = lab.ask_for_credential();
+    let authority = &lab.pki.enrolment;
     let (request, is_genuine) = tamper(
         input,
         authority,
@@ -112,7 +111,8 @@ fn credential(lab: &Lab, input: &mut Input<'_>) -> Option<()> {
 }
 
 fn ticket(lab: &Lab, input: &mut Input<'_>) -> Option<()> {
-    let (pending, authority) = (lab.ask_for_ticket(lab.usual()), &lab.pki.authorisation);
+    let pending = lab.ask_for_ticket(lab.usual());
+    let authority = &lab.pki.authorisation;
     let (request, is_genuine) = tamper(
         input,
         authority,
@@ -132,9 +132,11 @@ fn ticket(lab: &Lab, input: &mut Input<'_>) -> Option<()> {
 
 /// Each authority is sent what the other would not write.
 fn validation(lab: &Lab, input: &mut Input<'_>) -> Option<()> {
-    let (asker, validator) = (&lab.pki.authorisation, &lab.pki.enrolment);
+    let asker = &lab.pki.authorisation;
+    let validator = &lab.pki.enrolment;
     let ask = |genuine: &[u8]| {
-        let (key, certificate) = (&asker.keys.signing, Some(&asker.certificate));
+        let key = &asker.keys.signing;
+        let certificate = Some(&asker.certificate);
         let (request, _) = tamper(input, validator, genuine, key, certificate);
         lab.validate(&request).expect("what decrypts is answered");
         Some(tamper_with_reply(
@@ -215,7 +217,8 @@ fn tamper_with_reply(
 ) -> Vec<u8> {
     let key = open(authority, request).key;
     let plaintext = decrypt_reply(response, &key).unwrap();
-    let (signing, certificate) = (&authority.keys.signing, Some(&authority.certificate));
+    let signing = &authority.keys.signing;
+    let certificate = Some(&authority.certificate);
     encrypt_reply(&key, &rewrite(input, &plaintext, signing, certificate).0).unwrap()
 }
 

@@ -63,7 +63,8 @@ impl<'a> Input<'a> {
     pub fn damage(&mut self, original: &[u8]) -> Vec<u8> {
         let mut bytes = original.to_vec();
         for _ in 0..self.index(8) {
-            let (edit, len) = (self.byte(), self.index(64) + 1);
+            let edit = self.byte();
+            let len = self.index(64) + 1;
             let from_start = usize::from(self.number()) % (bytes.len() + 1);
             let at = match edit & 0x80 {
                 0 => from_start,

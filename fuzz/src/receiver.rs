@@ -35,7 +35,8 @@ pub fn run(input: &[u8]) -> bool {
         if input.is_empty() || listener.frames_heard() > MAX_FRAMES {
             break;
         }
-        let (step, vehicle) = (input.pick(&STEPS), input.pick(&TRAFFIC.vehicles));
+        let step = input.pick(&STEPS);
+        let vehicle = input.pick(&TRAFFIC.vehicles);
         step(input, vehicle, &mut listener);
     }
     listener.finish();
@@ -93,11 +94,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
 
 /// A run of frames, less those that a pattern loses.
 fn play(input: &mut Input<'_>, vehicle: &Vehicle, listener: &mut Listener) {
-    let (first, count, lost) = (
-        input.index(vehicle.frames.len()),
-        input.index(48),
-        input.flags(),
-    );
+    let first = input.index(vehicle.frames.len());
+    let count = input.index(48);
+    let lost = input.flags();
     let frames = vehicle.frames[first..].iter().take(count + 1);
     for (frame, _) in frames.zip(lost.iter().cycle()).filter(|(_, lost)| !**lost) {
         listener.hear(frame);
@@ -134,7 +133,8 @@ fn recut(input: &mut Input<'_>, vehicle: &Vehicle, listener: &mut Listener) {
         CommittedAttestation,
         SegmentPath,
     ];
-    let (kind, hash) = (*input.pick(&kinds), sha256(&[&bytes]));
+    let kind = *input.pick(&kinds);
+    let hash = sha256(&[&bytes]);
     let subject = match input.index(TRAFFIC.vehicles.len() + 1).checked_sub(1) {
         _ if matches!(kind, Message | MessageHead) => *hash.first_chunk().unwrap(),
         Some(other) => input.pick(&TRAFFIC.vehicles[other].objects).1,
@@ -164,7 +164,9 @@ fn recut(input: &mut Input<'_>, vehicle: &Vehicle, listener: &mut Listener) {
 
 /// A ticket's own holder signs any `tbsData`, and may send its whole chain.
 fn sign(input: &mut Input<'_>, vehicle: &Vehicle, listener: &mut Listener) {
-    let (holder, form, tbs_data) = (&vehicle.holder, input.index(3), input.counted());
+    let holder = &vehicle.holder;
+    let form = input.index(3);
+    let tbs_data = input.counted();
     let ticket = &holder.certificate;
     let signer = match form {
         0 => Signer::certificate(ticket.as_bytes()),
@@ -205,7 +207,8 @@ fn set_trust(input: &mut Input<'_>, _: &Vehicle, listener: &mut Listener) {
 
 /// The fuzzer's own bytes, as a flood in which the end of a leading piece's subject counts up.
 fn invent(input: &mut Input<'_>, _: &Vehicle, listener: &mut Listener) {
-    let (copies, mut frame) = (input.index(64), input.counted().to_vec());
+    let copies = input.index(64);
+    let mut frame = input.counted().to_vec();
     for _ in 0..=copies {
         listener.hear(&frame);
         if let Some(byte) = frame.get_mut(16) {

@@ -69,7 +69,8 @@ pub fn store(files: &[Vec<u8>]) -> TrustStore {
 
 /// Both kinds of revocation list, and a trust list.
 pub fn lists(pki: &TestPki) -> [Vec<u8>; 3] {
-    let (root, edition) = (&pki.root, Edition::new(at(0), 1));
+    let root = &pki.root;
+    let edition = Edition::new(at(0), 1);
     let revoked = [pki.holder(&pki.ticket_profile).unwrap().certificate];
     let authorities = vec![pki.authorisation.certificate.clone()];
     let entries =

@@ -62,19 +62,22 @@ fn scenario(input: &mut Input<'_>) -> Scenario {
         (_, true) => TraceUnits::Degrees,
         _ => TraceUnits::Auto,
     };
-    (scenario.vehicles, scenario.road.trace_step_s) = (few.then_some(2), stepped.then_some(0.5));
+    scenario.vehicles = few.then_some(2);
+    scenario.road.trace_step_s = stepped.then_some(0.5);
     scenario.duration = if short { 0.5 } else { 10.0 };
     scenario
 }
 
 fn trace(input: &mut Input<'_>) -> Option<()> {
-    let (mut scenario, scratch) = (scenario(input), Scratch::new("trace", input.rest()));
+    let mut scenario = scenario(input);
+    let scratch = Scratch::new("trace", input.rest());
     scenario.trace = Some(scratch.path.clone());
     check_movement(&scenario)
 }
 
 fn trace_folder(input: &mut Input<'_>) -> Option<()> {
-    let (mut scenario, scratch) = (scenario(input), Scratch::new("0.csv", input.counted()));
+    let mut scenario = scenario(input);
+    let scratch = Scratch::new("0.csv", input.counted());
     scratch.add("1.csv", input.rest());
     scenario.trace = Some(scratch.folder.path().into());
     check_movement(&scenario)

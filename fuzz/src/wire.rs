@@ -131,11 +131,9 @@ fn certificate(bytes: &[u8]) -> Option<()> {
     let certificate = Certificate::decode(delimited.ok()?).unwrap();
     let canonical = Certificate::decode(certificate.canonical()).unwrap();
     assert_eq!(canonical.canonical(), canonical.as_bytes());
-    let (issuer, tbs, signature) = (
-        certificate.issuer(),
-        certificate.tbs(),
-        certificate.signature(),
-    );
+    let issuer = certificate.issuer();
+    let tbs = certificate.tbs();
+    let signature = certificate.signature();
     for again in [
         canonical,
         Certificate::assemble(issuer, tbs, signature).unwrap(),
@@ -173,7 +171,8 @@ fn reads_back<T: PartialEq + Debug>(
 
 fn trailer(bytes: &[u8]) -> Option<()> {
     let read = Trailer::read(bytes).ok()??;
-    let (entries, mut written) = (Vec::from_iter(read.entries()), Vec::new());
+    let entries = Vec::from_iter(read.entries());
+    let mut written = Vec::new();
     trailer::append(&mut written, &entries);
     assert!(entries.is_empty() || written == bytes[..read.encoded_len()]);
     Some(())

@@ -57,14 +57,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             .parse::<std::num::NonZeroU32>()
             .map(u32::from)
     };
-    let (count, rate, seconds, copies) = (
-        number(2, "200")?,
-        number(3, "2000")?,
-        number(4, "60")?,
-        number(5, "1")?,
-    );
+    let count = number(2, "200")?;
+    let rate = number(3, "2000")?;
+    let seconds = number(4, "60")?;
+    let copies = number(5, "1")?;
 
-    let (pki, folder) = (TestPki::new(suite, now())?, tempfile::tempdir()?);
+    let pki = TestPki::new(suite, now())?;
+    let folder = tempfile::tempdir()?;
     pki.trust_files()
         .iter()
         .try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))?;
@@ -81,7 +80,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let socket = UdpSocket::bind("127.0.0.1:0")?;
     socket.connect(station.address().ok_or("the station has no address")?)?;
 
-    let (stop, total) = (AtomicBool::new(false), rate.saturating_mul(seconds));
+    let stop = AtomicBool::new(false);
+    let total = rate.saturating_mul(seconds);
     let mut progress = Progress {
         next_s: 10,
         best: suite.protection().name(),

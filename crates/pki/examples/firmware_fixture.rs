@@ -38,7 +38,8 @@ fn main() -> Outcome {
 /// The plain implementation, which the tests hold to the designers' known answers.
 fn newhope(set: ParameterSet) -> Outcome {
     let kem = Kem::with_implementation(set, Implementation::PLAIN);
-    let (key_seed, seed) = (std::array::from_fn(|index| index as u8), [0xe5; 32]);
+    let key_seed = std::array::from_fn(|index| index as u8);
+    let seed = [0xe5; 32];
     let mut public_key = vec![0; set.public_key_len()];
     let mut secret_key = vec![0; set.secret_key_len()];
     let mut ciphertext = vec![0; set.ciphertext_len()];
@@ -58,10 +59,8 @@ fn ml_kem() -> Outcome {
 }
 
 fn diffie_hellman(name: &str, algorithm: KemAlgorithm) -> Outcome {
-    let (first, second) = (
-        KemSecretKey::generate(algorithm)?,
-        KemSecretKey::generate(algorithm)?,
-    );
+    let first = KemSecretKey::generate(algorithm)?;
+    let second = KemSecretKey::generate(algorithm)?;
     let secret = first.agree(second.public_key())?;
     record(
         name,

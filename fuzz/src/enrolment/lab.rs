@@ -33,12 +33,14 @@ pub struct Lab {
 
 impl Lab {
     fn new(suite: &str) -> Self {
-        let (suite, now) = (suite.parse().unwrap(), at(0));
+        let suite = suite.parse().unwrap();
+        let now = at(0);
         let pki = Hierarchy::generate(&Settings::new(suite), now).unwrap();
         let chains = [&pki.enrolment, &pki.authorisation].map(|it| it.check_chain().unwrap());
         let profiles = [Profile::enrolment_credential("", now), Profile::ticket(now)];
         let keys = || Keys::generate(KeySpec::authority(suite)).unwrap();
-        let (canonical, named) = (keys(), Profile::enrolment_credential("credential", now));
+        let canonical = keys();
+        let named = Profile::enrolment_credential("credential", now);
         let public = canonical.public().unwrap();
         Self {
             credential: pki.enrolment.issue_to(&named, keys()).unwrap(),
@@ -90,7 +92,8 @@ impl Lab {
     }
 
     pub fn validate(&self, request: &[u8]) -> Option<Answer<ValidationCode>> {
-        let (authority, asker) = (&self.pki.enrolment, &self.peers[1]);
+        let authority = &self.pki.enrolment;
+        let asker = &self.peers[1];
         explained(enrolment::validate(
             authority,
             asker,
@@ -105,7 +108,8 @@ impl Lab {
         request: &[u8],
         ask: impl FnOnce(&[u8]) -> Option<Vec<u8>>,
     ) -> Option<Answer<AuthorizationCode>> {
-        let (authority, validator) = (&self.pki.authorisation, &self.peers[0]);
+        let authority = &self.pki.authorisation;
+        let validator = &self.peers[0];
         explained(enrolment::authorise(
             authority,
             validator,

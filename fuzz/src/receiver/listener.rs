@@ -43,7 +43,8 @@ impl Listener {
             library,
             has_clock_bound,
         ] = input.flags();
-        (policy.forensic, policy.legacy) = (forensic, legacy);
+        policy.forensic = forensic;
+        policy.legacy = legacy;
         policy.memory_bytes = *input.pick(&[policy.memory_bytes, 1 << 20, 1 << 18, 1 << 16]);
         policy.clock_bound = has_clock_bound.then_some(Duration::from_millis(5));
         if few {
@@ -78,7 +79,8 @@ impl Listener {
         let mut reception = Reception::tagged(self.tags);
         reception.time_from_message = self.time_from_message;
         self.receiver.receive(frame, reception, self.now);
-        let (usage, policy) = (self.receiver.usage(), self.receiver.policy());
+        let usage = self.receiver.usage();
+        let policy = self.receiver.policy();
         assert!(usage.memory_bytes <= policy.memory_bytes, "{usage:?}");
         self.check_events();
         if !self.is_lazy {
@@ -157,7 +159,8 @@ impl Listener {
     }
 
     fn check_delivery(&mut self, delivery: &Delivery) {
-        let (vehicle, payload) = (vehicle(delivery.signer()), delivery.payload());
+        let vehicle = vehicle(delivery.signer());
+        let payload = delivery.payload();
         let scripted = |(id, signed): &(HashedId8, Vec<u8>)| *id == vehicle.id && signed == payload;
         match self.signed.iter().position(scripted) {
             Some(place) => drop(self.signed.swap_remove(place)),

@@ -38,7 +38,10 @@ pub struct Vehicle {
 impl Traffic {
     fn record() -> Self {
         let ticket = |pki: &TestPki| pki.holder(&pki.ticket_profile).unwrap();
-        let (mut vehicles, mut files, mut roots, mut lists) = (vec![], vec![], vec![], vec![]);
+        let mut vehicles = vec![];
+        let mut files = vec![];
+        let mut roots = vec![];
+        let mut lists = vec![];
         let mut drive = |holder: Holder, is_trusted: bool, is_revocable, config| {
             let best = is_trusted.then_some(holder.credentials().unwrap().suite().protection());
             let number = vehicles.len() as u32;
@@ -46,8 +49,11 @@ impl Traffic {
         };
         let config = |split, mtu, repeat_message| {
             let mut config = SenderConfig::default();
-            (config.split, config.mtu, config.repeat_message) = (split, mtu, repeat_message);
-            (config.schedule, config.redundancy_percent) = (Schedule::Continuous, 50);
+            config.split = split;
+            config.mtu = mtu;
+            config.repeat_message = repeat_message;
+            config.schedule = Schedule::Continuous;
+            config.redundancy_percent = 50;
             config
         };
         for pki in &*PKIS {
@@ -56,7 +62,8 @@ impl Traffic {
                 (Split::Structured, 900),
                 (Split::Coded, 500),
             ] {
-                let (holder, is_revocable) = (ticket(pki), split == Split::Plain);
+                let holder = ticket(pki);
+                let is_revocable = split == Split::Plain;
                 if is_revocable {
                     let revoked = std::slice::from_ref(&holder.certificate);
                     lists.push(pki.root.hash_crl(revoked, Edition::new(at(0), 1)).unwrap());
@@ -67,7 +74,8 @@ impl Traffic {
             roots.push(pki.root.certificate.as_bytes().to_vec());
             roots.extend(pki.root.attestation.iter().map(|it| it.as_bytes().to_vec()));
         }
-        let (hybrid, pure) = (&PKIS[3], &PKIS[6]);
+        let hybrid = &PKIS[3];
+        let pure = &PKIS[6];
         drive(
             ticket(hybrid),
             true,
@@ -122,12 +130,14 @@ impl Vehicle {
         config: SenderConfig,
     ) -> Self {
         let mut sender = Sender::new(holder.credentials().unwrap(), config).unwrap();
-        let (mut payloads, mut frames) = (Vec::new(), Vec::new());
+        let mut payloads = Vec::new();
+        let mut frames = Vec::new();
         for n in 0..MESSAGES {
             let payload = samples::cam_payload(number, n * 100);
             let mut outgoing = Outgoing::new(Psid::CAM, &payload);
             if n == 4 {
-                (outgoing.psid, outgoing.location) = (Psid::DENM, Some(PARIS));
+                outgoing.psid = Psid::DENM;
+                outgoing.location = Some(PARIS);
             }
             frames.extend(samples::send(&mut sender, &outgoing, n * 100));
             payloads.push(payload);

@@ -16,7 +16,8 @@ use crate::samples::at;
 thread_local! {
     /// Not a static, whose folder would never be removed.
     static SERVICE: (Service, TempDir) = {
-        let (folder, settings) = (tempfile::tempdir().unwrap(), Settings::new(Suite::CLASSICAL));
+        let folder = tempfile::tempdir().unwrap();
+let settings = Settings::new(Suite::CLASSICAL);
         let files = PkiFolder::reserve(&folder.path().join("pki")).unwrap();
         let hierarchy = Hierarchy::generate(&settings, at(0)).unwrap();
         let pki = PkiFolder::create(files, &settings, &hierarchy, None).unwrap();

@@ -28,6 +28,8 @@ const TICKET_INTERVAL: Duration = Duration::from_secs(1);
 const FIRST_KEY_WINDOW: Duration = Duration::from_secs(3600);
 /// Frames that are this much out of order still find their keys.
 const REORDERING_TOLERANCE: Duration = Duration::from_secs(60);
+/// As many as a receiver has replay records for one ticket. It refuses an older message whatever its time.
+const REMEMBERED_TIMES: usize = 512;
 
 pub(super) fn can_certify(time: Time64) -> bool {
     AUTHORITY_VALIDITY.contains(time + postroad_pki::TICKET_LIFETIME)
@@ -50,6 +52,8 @@ pub(super) struct Pseudonym {
     pub address: [u8; 6],
     last_use: u64,
     last_time: Option<Time64>,
+    /// The latest generation times of its messages.
+    used_times: BTreeSet<Time64>,
     clock: Time64,
     attestation_bytes_left: usize,
     key_window: Option<Range<Time64>>,
@@ -122,6 +126,7 @@ impl Pseudonyms {
                     address,
                     last_use: 0,
                     last_time: None,
+                    used_times: BTreeSet::new(),
                     clock: time,
                     attestation_bytes_left,
                     key_window,
@@ -239,14 +244,23 @@ impl Pseudonym {
             .declare_clock(ClockReading::new(self.clock, monotonic));
     }
 
-    /// Under a coarse capture clock two messages could become identical, and the second a replay.
+    /// Under a capture clock that is coarse or goes back, two messages could become identical, and the second a replay.
     pub fn distinct_time(&mut self, time: Time64) -> Time64 {
-        let clash = self
-            .last_time
-            .filter(|last| time <= *last && last.since(time) < Duration::from_millis(1));
-        *self
-            .last_time
-            .insert(clash.map_or(time, |last| last + Duration::from_micros(1)))
+        const STEP: Duration = Duration::from_micros(1);
+        let mut distinct = match self.last_time {
+            Some(last) if time <= last && last.since(time) < Duration::from_millis(1) => {
+                last + STEP
+            }
+            _ => time,
+        };
+        while !self.used_times.insert(distinct) {
+            distinct = distinct + STEP;
+        }
+        if self.used_times.len() > REMEMBERED_TIMES {
+            self.used_times.pop_first();
+        }
+        self.last_time = Some(distinct);
+        distinct
     }
 
     /// Counts a message's piece of the attestation.

@@ -169,7 +169,8 @@ fn killing_the_server_under_load_loses_nothing_that_it_handed_out() {
         let (sender, received) = mpsc::channel();
         std::thread::scope(|scope| {
             for number in 0..8 {
-                let (name, sender) = (format!("car-{run}-{number}"), sender.clone());
+                let name = format!("car-{run}-{number}");
+                let sender = sender.clone();
                 let vehicle = Vehicle::manufacture(
                     &pki,
                     pki.settings().clone(),
@@ -178,16 +179,14 @@ fn killing_the_server_under_load_loses_nothing_that_it_handed_out() {
                     false,
                     None,
                 );
-                let (vehicle, mut client) = (
-                    vehicle.unwrap(),
-                    Client::new(Endpoint::new(&server.url, None).unwrap()),
-                );
+                let vehicle = vehicle.unwrap();
+                let mut client = Client::new(Endpoint::new(&server.url, None).unwrap());
                 scope.spawn(move || -> Option<()> {
                     let credential = vehicle.enrol(&mut client, now()).ok()?.holder;
                     sender.send(credential.clone()).ok()?;
                     loop {
-                        let (keys, usual) =
-                            (vehicle.settings().ticket_keys(), vehicle.usual_attributes());
+                        let keys = vehicle.settings().ticket_keys();
+                        let usual = vehicle.usual_attributes();
                         sender
                             .send(
                                 vehicle
@@ -206,10 +205,8 @@ fn killing_the_server_under_load_loses_nothing_that_it_handed_out() {
             handed_out.extend(before_the_kill.into_iter().chain(&received));
         });
     }
-    let (vehicles, tickets) = (
-        VehicleStore::open(&pki).unwrap(),
-        TicketStore::open(&pki).unwrap(),
-    );
+    let vehicles = VehicleStore::open(&pki).unwrap();
+    let tickets = TicketStore::open(&pki).unwrap();
     for holder in &handed_out {
         let credential = vehicles
             .credential(holder.id())

@@ -47,7 +47,8 @@ fn its_figures_are_those_of_simulate_and_migrate() {
         .exits(0)
         .json();
     for candidate in plan["results"].as_array().unwrap() {
-        let (road, own) = (&candidate["roads"][1], row(&simulated, &candidate["suite"]));
+        let road = &candidate["roads"][1];
+        let own = row(&simulated, &candidate["suite"]);
         assert_eq!(road["verdict"], own["verdict"], "{}", candidate["suite"]);
         assert_eq!(road["airtime_ratio"], own["airtime_ratio"]);
         assert_eq!(road["in_time_ratio"], own["enforced"]["in_time_ratio"]);

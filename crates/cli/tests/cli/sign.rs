@@ -31,7 +31,8 @@ fn messages(frames: &[Vec<u8>]) -> Vec<(Vec<u8>, Time64)> {
 
 #[test]
 fn lines_as_people_save_them_become_messages_100_ms_apart() {
-    let (sandbox, last) = (with_tickets("classical"), postroad_pki_service::now());
+    let sandbox = with_tickets("classical");
+    let last = postroad_pki_service::now();
     let sent = messages(&frames(
         &sandbox,
         &format!("--at {last}"),
@@ -53,11 +54,9 @@ fn lines_as_people_save_them_become_messages_100_ms_apart() {
 fn splitting_follows_its_flags() {
     let sandbox = with_tickets("hybrid:ml-dsa-44");
     let with = |flags| frames(&sandbox, &format!("--mtu 600 {flags}"), b"c0ffee");
-    let (usual, redundant, repeated) = (
-        with(""),
-        with("--redundancy 0.5"),
-        with("--split plain --repeat-message"),
-    );
+    let usual = with("");
+    let redundant = with("--redundancy 0.5");
+    let repeated = with("--split plain --repeat-message");
     assert!(
         [&usual, &redundant, &repeated]
             .into_iter()

@@ -36,10 +36,8 @@ fn the_default_compares_six_suites_and_writes_three_files() {
     let run = sandbox.run(SMALL).exits(0);
     let document: Value =
         serde_json::from_str(&sandbox.read("postroad-report/results.json")).unwrap();
-    let (csv, html) = (
-        sandbox.read("postroad-report/results.csv"),
-        sandbox.read("postroad-report/report.html"),
-    );
+    let csv = sandbox.read("postroad-report/results.csv");
+    let html = sandbox.read("postroad-report/report.html");
     assert_eq!(
         (
             count(&document["format"]),
@@ -175,7 +173,8 @@ fn a_trace_as_a_spreadsheet_saves_it_gives_the_same_results() {
             .exits(0)
             .json()
     };
-    let (clean, saved) = (run("clean"), run("saved"));
+    let clean = run("clean");
+    let saved = run("saved");
     assert_eq!(clean["results"], saved["results"]);
     assert_eq!(rows(&clean)[0]["messages_sent"], 20);
     assert!(

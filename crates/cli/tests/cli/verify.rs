@@ -97,7 +97,8 @@ fn messages_seconds_apart_keep_their_pieces() {
 #[test]
 fn a_message_that_is_repeated_with_each_piece_counts_once() {
     let mut config = SenderConfig::default();
-    (config.split, config.repeat_message) = (Split::Plain, true);
+    config.split = Split::Plain;
+    config.repeat_message = true;
     let traffic = Traffic::with("hybrid:ml-dsa-44", 5, 100, config);
     let run = traffic
         .sandbox

@@ -43,7 +43,8 @@ fn key_for(parameters: Parameters, [a, b]: [i64; 2], norm: i64) -> Vec<i64> {
     );
 
     // With r = −b/a, h[i] = target[i]/a + r·h[i − 1], where h[−1] = −h[n − 1] closes the ring.
-    let (scale, r) = (inverse(a), -b * inverse(a) % Q);
+    let scale = inverse(a);
+    let r = -b * inverse(a) % Q;
     let run = |before: i64| {
         let step = |h: &mut i64, target: &i64| {
             *h = (target * scale + r * *h).rem_euclid(Q);
@@ -184,10 +185,8 @@ fn only_one_encoding_of_a_signature_is_valid() {
 fn a_key_is_refused_with_a_coefficient_beyond_q_or_another_header() {
     for parameters in PARAMETERS {
         let h = key_for(parameters, [1, 0], 1000);
-        let (key, valid) = (
-            encode_key(parameters, &h),
-            signature(parameters, &compress(parameters, [1, 0])),
-        );
+        let key = encode_key(parameters, &h);
+        let valid = signature(parameters, &compress(parameters, [1, 0]));
         expect(true, parameters, &key, &valid);
         // The same residue, so nothing but the range check refuses it.
         for place in (0..h.len())

@@ -72,10 +72,8 @@ impl Signer {
 }
 
 fn alter(message: &mut Vec<u8>, signature: &mut Vec<u8>, random: &mut Seeded) {
-    let (anywhere, near_the_end) = (
-        random.below(signature.len()),
-        signature.len() - 1 - random.below(40),
-    );
+    let anywhere = random.below(signature.len());
+    let near_the_end = signature.len() - 1 - random.below(40);
     match random.below(8) {
         0..=2 => {}
         3 => message.push(0),
@@ -93,7 +91,9 @@ fn alter(message: &mut Vec<u8>, signature: &mut Vec<u8>, random: &mut Seeded) {
 fn valid_and_altered_signatures_get_the_librarys_answer_singly_and_in_batches() {
     const PER_SET_OF_KEYS: usize = 2000;
     let random = &mut Random(Seeded::new(512));
-    let (mut done, mut accepted, mut signers) = (0, 0, Vec::new());
+    let mut done = 0;
+    let mut accepted = 0;
+    let mut signers = Vec::new();
     while done < cases(1500) {
         if signers.is_empty() || random.0.below(PER_SET_OF_KEYS) < 5 {
             signers = PARAMETERS

@@ -126,15 +126,19 @@ fn verify(key: &[u8], cases: &[Signed]) -> Vec<Result<(), Error>> {
 fn seeded_valid_and_altered_signatures() {
     let mut random = Seeded::new(9);
     // Nonces that step by a constant cost an addition each, where fresh ones would take most of the test's time.
-    let (mut nonce, step) = (scalar(random.array()), scalar(random.array()));
-    let (mut nonce_point, step_point) = (G * nonce, G * step);
-    let (mut checked, mut accepted) = (0, 0);
+    let mut nonce = scalar(random.array());
+    let step = scalar(random.array());
+    let mut nonce_point = G * nonce;
+    let step_point = G * step;
+    let mut checked = 0;
+    let mut accepted = 0;
     while checked < cases(1000) {
         let secret = scalar(random.array());
         let mut batch = Vec::new();
         for _ in 0..=random.below(40) {
             (nonce, nonce_point) = (nonce + step, nonce_point + step_point);
-            let (digest, r) = (scalar(random.array()), scalar(nonce_point.to_affine().x()));
+            let digest = scalar(random.array());
+            let r = scalar(nonce_point.to_affine().x());
             let (mut digest, mut signature) =
                 signed(digest, r, (digest + r * secret) * nonce.invert().unwrap());
             batch.push((digest, signature.clone()));
@@ -177,7 +181,8 @@ fn extreme_multipliers_under_the_generator_and_its_relatives() {
     ];
     for secret in [Scalar::ONE, -Scalar::ONE, power_of_two(8)] {
         let key = G * secret;
-        let (mut cases, mut expected) = (Vec::new(), Vec::new());
+        let mut cases = Vec::new();
+        let mut expected = Vec::new();
         for u2 in multipliers {
             // No first term; the same multiplier; two equal terms; opposite terms; a sum next to infinity.
             for u1 in [
@@ -220,7 +225,8 @@ fn the_last_addition_meets_an_equal_point_or_infinity() {
 fn r_and_s_of_zero_n_and_beyond() {
     // Small values, so that adding n to them still fits.
     let (sum, r) = point_from(U256::ONE);
-    let (digest, s) = (Scalar::from(7u64), U256::ONE);
+    let digest = Scalar::from(7u64);
+    let s = U256::ONE;
     let key = key_for(sum, digest, scalar(bytes(r)), Scalar::ONE);
     let case = |r, s| (digest.to_repr().into(), [bytes(r), bytes(s)].concat());
     let digest_plus_n = (bytes(N.wrapping_add(&U256::from_u8(7))), case(r, s).1);
@@ -249,7 +255,8 @@ fn r_and_s_of_zero_n_and_beyond() {
 
 #[test]
 fn x_is_compared_modulo_n_and_not_otherwise() {
-    let (digest, s) = (Scalar::from(11u64), Scalar::from(13u64));
+    let digest = Scalar::from(11u64);
+    let s = Scalar::from(13u64);
     let verify_with = |sum, r| {
         let r = scalar(bytes(r));
         verify(&key_for(sum, digest, r, s), &[signed(digest, r, s)])[0]
@@ -275,7 +282,8 @@ fn keys_off_the_curve_or_badly_encoded() {
     for from in [U256::ZERO, U256::ONE] {
         let (point, x) = point_from(from);
         let case = [with_multipliers(Scalar::ONE, Scalar::TWO_INV, point)];
-        let (long, short) = (uncompressed(point), point.to_bytes().to_vec());
+        let long = uncompressed(point);
+        let short = point.to_bytes().to_vec();
         let changed = |key: &[u8], at: usize, new: &[u8]| {
             let mut key = key.to_vec();
             key[at..][..new.len()].copy_from_slice(new);

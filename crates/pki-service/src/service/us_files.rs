@@ -49,7 +49,10 @@ impl Snapshot {
     }
 
     fn with_electors_list(&self, route: UsRoute, asked: Option<&str>) -> Option<Response> {
-        let electors_list = read_bytes(electors::list_path(&self.pki), MAX_LIST_LEN as u64).ok()?;
+        let electors_list = match read_bytes(electors::list_path(&self.pki), MAX_LIST_LEN as u64) {
+            Ok(bytes) => bytes,
+            Err(error) => return Some(Response::unavailable(error)),
+        };
         let Content::Unsecured(content) = Ieee1609Dot2Data::decode(&electors_list).ok()?.0.content
         else {
             return None;

@@ -14,10 +14,8 @@ use crate::support::{Site, revoke};
 
 /// All that the server says to these bytes.
 fn send(site: &Site, bytes: &[u8]) -> Vec<u8> {
-    let (mut socket, mut answer) = (
-        TcpStream::connect(site.server.address()).unwrap(),
-        Vec::new(),
-    );
+    let mut socket = TcpStream::connect(site.server.address()).unwrap();
+    let mut answer = Vec::new();
     socket.write_all(bytes).unwrap();
     socket.shutdown(Shutdown::Write).unwrap();
     socket.read_to_end(&mut answer).unwrap();

@@ -83,7 +83,8 @@ fn a_lost_record_takes_no_revocation_back() {
 #[test]
 fn a_ticket_that_cannot_be_written_is_not_recorded() {
     let site = Site::new("classical");
-    let (pki, cancel) = (&site.pki, AtomicBool::new(false));
+    let pki = &site.pki;
+    let cancel = AtomicBool::new(false);
     let keys = pki.settings().ticket_keys();
     let issuer = TicketIssuer::new(pki, pki.settings(), keys, None, now()).unwrap();
     let mut writer = TicketWriter::new(site.path("t"), None).unwrap();
@@ -96,7 +97,8 @@ fn a_ticket_that_cannot_be_written_is_not_recorded() {
 #[test]
 fn a_cancelled_init_leaves_no_folder() {
     let site = Site::new("classical");
-    let (path, cancel) = (site.path("new"), AtomicBool::new(true));
+    let path = site.path("new");
+    let cancel = AtomicBool::new(true);
     let made = operator::init(&path, site.pki.settings(), None, None, now(), &cancel);
     assert!(matches!(made, Err(Error::Interrupted)) && !path.exists());
 }

@@ -17,11 +17,9 @@ const SUITES: [&str; 2] = ["classical", "hybrid:ml-dsa-44"];
 fn strangers_and_revoked_vehicles_are_refused_and_others_still_served() {
     for suite in SUITES {
         let site = Site::new(suite);
-        let (good, bad, mut client) = (
-            site.enrolled("good", 9),
-            site.enrolled("bad", 9),
-            site.client(),
-        );
+        let good = site.enrolled("good", 9);
+        let bad = site.enrolled("bad", 9);
+        let mut client = site.client();
         let authority = good.vehicle.peer(Role::Enrolment, now()).unwrap();
         let keys = || Keys::generate(KeySpec::authority(site.pki.settings().suite())).unwrap();
         for (id, code) in [("stranger", "unknownits"), ("good", "invalidsignature")] {
@@ -54,7 +52,8 @@ fn a_replay_is_refused_even_by_another_run_of_the_service() {
         let [enrolment, authorisation] =
             [Role::Enrolment, Role::Authorisation].map(|role| vehicle.peer(role, now()).unwrap());
         let keys = |spec| Keys::generate(spec).unwrap();
-        let (settings, usual) = (vehicle.settings(), vehicle.usual_attributes());
+        let settings = vehicle.settings();
+        let usual = vehicle.usual_attributes();
         let new_keys = keys(settings.signing_keys(&settings.credentials));
         let for_credential = request_credential(
             Applicant::Enrolled(&credential),
@@ -92,7 +91,8 @@ fn a_replay_is_refused_even_by_another_run_of_the_service() {
 #[test]
 fn a_quota_holds_exactly_against_parallel_requests_and_renewal() {
     let site = Site::new("classical");
-    let (mut car, other) = (site.enrolled("car", 10), site.enrolled("other", 1));
+    let mut car = site.enrolled("car", 10);
+    let other = site.enrolled("other", 1);
     let outcomes: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..16)
             .map(|_| scope.spawn(|| car.ticket(&mut site.client())))
@@ -120,7 +120,8 @@ fn a_running_service_heeds_the_revocation_of_an_authority() {
         (Role::Enrolment, "its-aa-invalidea"),
     ] {
         let site = Site::new("partial:ml-dsa-44");
-        let (mut car, mut client) = (site.enrolled("car", 9), site.client());
+        let mut car = site.enrolled("car", 9);
+        let mut client = site.client();
         revoke(&site.pki, &[role.name()]).unwrap();
         assert_refused(car.ticket(&mut client), code);
         car.update(&mut client);
@@ -135,8 +136,10 @@ fn a_running_service_heeds_the_revocation_of_an_authority() {
 
 #[test]
 fn a_vehicle_takes_no_older_list_and_no_root_in_a_lists_place() {
-    let (site, foreign) = (Site::new("partial:ml-dsa-44"), Site::new("classical"));
-    let (path, mut vehicle) = (ListKind::Crl.path(&site.pki), site.register("car", 1));
+    let site = Site::new("partial:ml-dsa-44");
+    let foreign = Site::new("classical");
+    let path = ListKind::Crl.path(&site.pki);
+    let mut vehicle = site.register("car", 1);
     let first = fs::read(&path).unwrap();
 
     Publisher::open(&site.pki, None)
@@ -179,7 +182,8 @@ fn a_vehicle_takes_no_older_list_and_no_root_in_a_lists_place() {
 #[test]
 fn registering_anew_ends_the_old_keys_and_credentials() {
     let site = Site::new("classical");
-    let (car, mut client) = (site.enrolled("car", 9), site.client());
+    let car = site.enrolled("car", 9);
+    let mut client = site.client();
     let again = |replace| {
         Vehicle::manufacture(
             &site.pki,

@@ -75,10 +75,8 @@ fn the_kept_pki_issues_and_revokes_and_forgets_no_earlier_revocation() {
     let names = [TICKET_IDS[1].into(), new[0].id().to_string()];
     operator::revoke(&pki, &names, &[], None, then()).unwrap();
 
-    let (trust, store) = (
-        load_trust([pki.trust_path()]).unwrap(),
-        TicketStore::open(&pki).unwrap(),
-    );
+    let trust = load_trust([pki.trust_path()]).unwrap();
+    let store = TicketStore::open(&pki).unwrap();
     assert_eq!(trust.warnings, []);
     let verdict = |id: &str| {
         let id = postroad_wire::HashedId8(hex::decode(id).unwrap().try_into().unwrap());
@@ -94,10 +92,8 @@ fn the_kept_pki_issues_and_revokes_and_forgets_no_earlier_revocation() {
     assert_eq!(verdict(&new[1].id().to_string()), Ok(Protection::PqMessage));
 
     // Each list counts on from where it was, and the root's and the manager's keys still sign.
-    let (publisher, later) = (
-        Publisher::open(&pki, None).unwrap(),
-        then() + Duration::from_secs(60),
-    );
+    let publisher = Publisher::open(&pki, None).unwrap();
+    let later = then() + Duration::from_secs(60);
     let sequence = |kind| publisher.issue(kind, &[], later).unwrap().sequence;
     assert_eq!(ListKind::ALL.map(sequence), [1, 3, 1, 2]);
     let lists = overview::lists(&pki, later).unwrap();
@@ -108,8 +104,10 @@ fn the_kept_pki_issues_and_revokes_and_forgets_no_earlier_revocation() {
 #[test]
 fn the_kept_vehicle_refills_renews_and_enrols_anew_at_the_kept_pki() {
     let (folder, pki) = kept();
-    let (server, path) = (serve(&pki, Duties::Both, None), folder.path().join("car"));
-    let (mut vehicle, mut client) = (Vehicle::open(&path, None).unwrap(), client_of(&server));
+    let server = serve(&pki, Duties::Both, None);
+    let path = folder.path().join("car");
+    let mut vehicle = Vehicle::open(&path, None).unwrap();
+    let mut client = client_of(&server);
     assert!(
         vehicle
             .update(&mut client, &[], now())

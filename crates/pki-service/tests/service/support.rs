@@ -32,7 +32,8 @@ impl Site {
         let folder = tempfile::tempdir().unwrap();
         let mut settings = Settings::new(suite.parse().unwrap());
         change(&mut settings);
-        let (path, cancel) = (folder.path().join("pki"), AtomicBool::new(false));
+        let path = folder.path().join("pki");
+        let cancel = AtomicBool::new(false);
         let pki = operator::init(&path, &settings, None, None, now(), &cancel).unwrap();
         Self {
             server: serve(&pki, Duties::Both, None),
@@ -135,10 +136,8 @@ impl Car {
     }
 
     pub fn ticket(&self, client: &mut Client) -> Result<Holder, Error> {
-        let (keys, attributes) = (
-            self.vehicle.settings().ticket_keys(),
-            self.vehicle.usual_attributes(),
-        );
+        let keys = self.vehicle.settings().ticket_keys();
+        let attributes = self.vehicle.usual_attributes();
         self.vehicle
             .fetch_ticket(client, &self.credential, keys, attributes, now())
             .map(|exchange| exchange.holder)
@@ -148,7 +147,8 @@ impl Car {
 /// Issues tickets into `out` as `pki ticket` does.
 pub fn issue(pki: &PkiFolder, out: &Path, count: u32, now: Time64) -> Result<Vec<Holder>, Error> {
     let issuer = TicketIssuer::new(pki, pki.settings(), pki.settings().ticket_keys(), None, now)?;
-    let (mut writer, mut tickets) = (TicketWriter::new(out, None)?, Vec::new());
+    let mut writer = TicketWriter::new(out, None)?;
+    let mut tickets = Vec::new();
     let keep = |_, ticket: &Holder| tickets.push(ticket.clone());
     issuer.issue(count, &mut writer, &AtomicBool::new(false), keep)?;
     Ok(tickets)

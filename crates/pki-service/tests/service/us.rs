@@ -434,3 +434,10 @@ fn a_token_is_refused_for_keys_that_cannot_be_in_one() {
     settings.tickets.pkcs11 = uri();
     assert_eq!(settings.check().unwrap_err().key, "tickets.pkcs11");
 }
+
+#[test]
+fn a_lost_list_of_electors_is_the_services_fault_and_not_a_wrong_address() {
+    let site = site("classical");
+    fs::remove_file(site.path("pki/elector/ctl.oer")).unwrap();
+    assert_fails(site.client().get("v3/ctl"), "503");
+}

@@ -46,8 +46,10 @@ pub fn batch() -> Outcome {
     const SUITE: &str = "partial:ml-dsa-44+batch";
     let mut pki = Pki::uniform(SUITE)?;
     let list = seal(&mut pki)?;
-    let (listed, stale) = (pki.trust(&["sealed.batches"]), pki.trust(&[]));
-    let (ticket, path) = (pki.ticket.clone(), path_of(&pki.ticket)?);
+    let listed = pki.trust(&["sealed.batches"]);
+    let stale = pki.trust(&[]);
+    let ticket = pki.ticket.clone();
+    let path = path_of(&pki.ticket)?;
 
     let sent = Traffic::send(&ticket, config(1428, Split::Coded), 2, START)?.changed(|_| ());
     let protected = Accepted("pq-certificate");
@@ -176,7 +178,8 @@ fn add(pki: &mut Pki, name: &str, trust: &[String], traffic: Traffic, expected: 
 
 /// Frames as the Sender makes them.
 fn add_traffic(pki: &mut Pki, sent: &Traffic) -> Outcome<()> {
-    let (listed, protected) = (pki.trust(&["sealed.batches"]), Accepted("pq-message"));
+    let listed = pki.trust(&["sealed.batches"]);
+    let protected = Accepted("pq-message");
     add(
         pki,
         "messages across the end of a segment",
@@ -212,7 +215,8 @@ fn add_traffic(pki: &mut Pki, sent: &Traffic) -> Outcome<()> {
 /// One message with all its evidence in its frame, and then a key.
 fn add_single_messages(pki: &mut Pki, keys: &derive_hashes::Keys) -> Outcome<()> {
     let ticket = pki.ticket.clone();
-    let (listed, stale) = (pki.trust(&["sealed.batches"]), pki.trust(&[]));
+    let listed = pki.trust(&["sealed.batches"]);
+    let stale = pki.trust(&[]);
     let sent = Traffic::with_keys(&ticket, 1, START)?;
     let tagged = parts(&sent.frames[0].1)
         .1
@@ -245,7 +249,8 @@ fn add_single_messages(pki: &mut Pki, keys: &derive_hashes::Keys) -> Outcome<()>
     };
     let path = path_of(&ticket)?;
     let path = (BatchPath, &path[..]);
-    let (protected, unprotected) = (Accepted("pq-message"), Accepted("pq-certificate"));
+    let protected = Accepted("pq-message");
+    let unprotected = Accepted("pq-certificate");
 
     let last_moment = schedule.release_time(index) - CLOCK_BOUND;
     for (name, arrival, expected) in [

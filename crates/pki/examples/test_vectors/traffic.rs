@@ -142,7 +142,9 @@ pub struct Traffic {
 
 pub fn config(mtu: usize, split: Split) -> SenderConfig {
     let mut config = SenderConfig::default();
-    (config.mtu, config.split, config.schedule) = (mtu, split, Schedule::Continuous);
+    config.mtu = mtu;
+    config.split = split;
+    config.schedule = Schedule::Continuous;
     config
 }
 
@@ -150,7 +152,9 @@ impl Traffic {
     /// Messages under the CAM's PSID, with a few words as their payloads.
     pub fn send(ticket: &Holder, config: SenderConfig, count: u32, start: Time64) -> Outcome<Self> {
         let mut sender = Sender::new(ticket.credentials()?, config.clone())?;
-        let (mut messages, mut payloads, mut frames) = (Vec::new(), Vec::new(), Vec::new());
+        let mut messages = Vec::new();
+        let mut payloads = Vec::new();
+        let mut frames = Vec::new();
         for number in 0..count {
             let time = start + MESSAGE_INTERVAL * number;
             let payload = format!("test message {number}").into_bytes();
@@ -179,7 +183,8 @@ impl Traffic {
         let mut sender = Sender::new(ticket.credentials()?, SenderConfig::default())?;
         let reading = |time: Time64| ClockReading::new(time, time.since(start));
         let arriving = |time: Time64| move |frame| (time + Duration::from_millis(2), frame);
-        let (mut payloads, mut frames) = (Vec::new(), Vec::new());
+        let mut payloads = Vec::new();
+        let mut frames = Vec::new();
         for number in 0..count {
             let time = start + Duration::from_millis(100) * number;
             while let Some(due) = sender.next_deadline().filter(|due| *due <= time) {

@@ -61,7 +61,8 @@ fn with_secret(command: &str, holder: &Holder, messages: &[&[u8]]) -> String {
 #[ignore = "needs Java and Bouncy Castle"]
 fn each_decrypts_the_others_ecies_messages() {
     let pki = TestPki::new(Suite::CLASSICAL, now()).unwrap();
-    let (mut cases, mut lines) = (Vec::new(), Vec::new());
+    let mut cases = Vec::new();
+    let mut lines = Vec::new();
     for scheme in [Scheme::EciesP256, Scheme::EciesBrainpoolP256] {
         for len in [0, 15, 16, 300] {
             let ((holder, recipient), plaintext) =
@@ -96,7 +97,8 @@ fn each_decrypts_the_others_ecies_messages() {
 #[ignore = "needs Java and Bouncy Castle"]
 fn it_parses_our_classical_requests_and_responses() {
     let lab = Lab::new(Suite::CLASSICAL, Suite::CLASSICAL);
-    let (enrolment, authorisation) = (&lab.pki.enrolment, &lab.pki.authorisation);
+    let enrolment = &lab.pki.enrolment;
+    let authorisation = &lab.pki.authorisation;
     let for_credential = lab.enrolment_request(ID, &lab.canonical, now());
     let [enrolled, replayed] = [(); 2].map(|()| lab.enrol(for_credential.request()).response);
     let credential = for_credential.finish(&enrolled).unwrap();
@@ -124,7 +126,8 @@ fn it_parses_our_classical_requests_and_responses() {
         with_secret("exchange", authorisation, &[for_ticket.request(), &refused]),
         with_secret("exchange", enrolment, &[&question, &answer]),
     ]);
-    let (id, ea_id) = (hex::encode(ID), enrolment.id());
+    let id = hex::encode(ID);
+    let ea_id = enrolment.id();
     let [credential, ticket] =
         [credential, ticket].map(|holder| hex::encode(holder.certificate.as_bytes()));
     let expected = [

@@ -79,7 +79,8 @@ const TICKET_IDS: [&str; 3] = ["92b4ff976a51a5b9", "70e6bdc867e4fd28", "d6a58467
 
 #[test]
 fn each_kept_ticket_decrypts_and_so_does_the_kept_message() {
-    let (folder, passphrase) = (TicketFolder::open(sample("tickets")).unwrap(), passphrase());
+    let folder = TicketFolder::open(sample("tickets")).unwrap();
+    let passphrase = passphrase();
     let holders = [0, 1, 2].map(|number| folder.holder(number, passphrase.as_ref()).unwrap());
     for holder in &holders {
         assert_eq!(
@@ -105,7 +106,8 @@ fn each_kept_ticket_decrypts_and_so_does_the_kept_message() {
 
 #[test]
 fn the_kept_migrated_pki_issues_under_its_locked_keys() {
-    let (pki, passphrase) = (PkiFolder::open(sample("pki")).unwrap(), passphrase());
+    let pki = PkiFolder::open(sample("pki")).unwrap();
+    let passphrase = passphrase();
     let settings = pki.settings();
     assert_eq!(settings.suite(), suite("hybrid:falcon-512"));
     let [.., authority] = Role::ALL.map(|role| pki.authority(role, passphrase.as_ref()).unwrap());

@@ -51,7 +51,8 @@ pub fn fill(file: &mut Value) {
         ))
     });
     each("lists", &|case| {
-        let (list, signer) = (bytes(&case["list"]), holder(&case["signer"]));
+        let list = bytes(&case["list"]);
+        let signer = holder(&case["signer"]);
         Some(of_message(&list, &signer, list_signature_input))
     });
     each("sequences", &|case| {
@@ -103,7 +104,8 @@ fn of_certificate(subject: &Holder, issuer: &Holder) -> Value {
         derived["revocation_id"] = text(to_be_signed_id(certificate).unwrap().0);
     }
     if let Some(attestation) = &subject.attestation {
-        let (claims, algorithm) = (attestation.claims(), attestation.signature().algorithm());
+        let claims = attestation.claims();
+        let algorithm = attestation.signature().algorithm();
         let signed = attestation.signed_bytes();
         derived["attestation"] = json!({
             "subject": text(claims.subject.0),
@@ -124,8 +126,10 @@ type CoSignatureInput = fn(Algorithm, &[u8; 64], &[u8]) -> Vec<u8>;
 
 fn of_message(message: &[u8], signer: &Holder, co_signature_input: CoSignatureInput) -> Value {
     let (data, _) = Ieee1609Dot2Data::decode(message).unwrap();
-    let (signed, certificate) = (data.signed().unwrap(), &signer.certificate);
-    let (tbs_data, algorithm) = (signed.canonical_tbs_data(), signed.signature.algorithm());
+    let signed = data.signed().unwrap();
+    let certificate = &signer.certificate;
+    let tbs_data = signed.canonical_tbs_data();
+    let algorithm = signed.signature.algorithm();
     let mut derived = json!({
         "tbs_data": text(&tbs_data),
         "id": text(message_id(&tbs_data, certificate)),
@@ -152,7 +156,9 @@ pub fn parts(frame: &[u8]) -> (&[u8], Option<Trailer<'_>>) {
 
 /// Each message once, whether it came whole, repeated or in pieces.
 fn messages_in(frames: &Value) -> Vec<Vec<u8>> {
-    let (mut reassembler, mut messages, mut head) = (Reassembler::default(), vec![], vec![]);
+    let mut reassembler = Reassembler::default();
+    let mut messages = vec![];
+    let mut head = vec![];
     for frame in items(frames).iter().map(|frame| bytes(&frame["frame"])) {
         let (message, trailer) = parts(&frame);
         messages.extend((!message.is_empty()).then(|| message.to_vec()));
@@ -254,7 +260,8 @@ impl Addressee {
 
 /// The stack shows no step before the key, so these follow docs/encryption.md. A test hashes them to the stack's key.
 fn of_encryption(case: &Value) -> Value {
-    let (to, message) = (Addressee::of(case), bytes(&case["message"]));
+    let to = Addressee::of(case);
+    let message = bytes(&case["message"]);
     let Content::Encrypted(data) = Ieee1609Dot2Data::decode(&message).unwrap().0.content else {
         panic!("not an encrypted message");
     };

@@ -80,7 +80,8 @@ impl Keys {
 
     pub fn path(&self, segment: u32) -> SegmentPath {
         let first = segment * SEGMENT_LEN;
-        let (depth, leaves) = (self.made.commitment().depth, (0..).zip(self.made.leaves()));
+        let depth = self.made.commitment().depth;
+        let leaves = (0..).zip(self.made.leaves());
         let tree = HashTree::new(
             Purpose::SegmentNode,
             &self.salt,
@@ -135,7 +136,8 @@ fn of_path(case: &Value, file: &Value) -> Value {
 
 fn of_commitment(case: &Value, file: &Value) -> Value {
     let attestation = Attestation::decode(&bytes(&case["attestation"])).unwrap();
-    let (keys, issuer) = (Keys::of(file), Holder::named(file, "authority").certificate);
+    let keys = Keys::of(file);
+    let issuer = Holder::named(file, "authority").certificate;
     let algorithm = attestation.signature().algorithm();
     let commitment = keys.made.commitment();
     assert_eq!(attestation.claims().commitment, Some(commitment));
@@ -172,10 +174,8 @@ fn of_tag(case: &Value, keys: &Keys) -> Value {
         });
     let (data, _) = Ieee1609Dot2Data::decode(message).unwrap();
     let signed = data.signed().unwrap();
-    let (schedule, generated) = (
-        KeySchedule::of(&keys.ticket),
-        signed.header.generation_time.unwrap(),
-    );
+    let schedule = KeySchedule::of(&keys.ticket);
+    let generated = signed.header.generation_time.unwrap();
     let index = schedule
         .tag_index(generated, tagged.unwrap().margin)
         .unwrap();

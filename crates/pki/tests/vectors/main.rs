@@ -62,7 +62,8 @@ fn every_derived_value_comes_out_the_same() {
 
 #[test]
 fn attestations_and_trailers_are_written_as_published() {
-    let (mut attestations, mut trailers) = (0, 0);
+    let mut attestations = 0;
+    let mut trailers = 0;
     for file in MODES.map(load) {
         for entry in items(&file["certificates"]) {
             if let Some(read) = Holder::named(&file, entry["name"].as_str().unwrap()).attestation {
@@ -118,7 +119,8 @@ fn each_scheme_decrypts_its_message_and_reply_under_the_documented_key() {
     let file = load("encryption");
     assert_eq!(items(&file["encryptions"]).len(), 8);
     for case in items(&file["encryptions"]) {
-        let (to, derived) = (Addressee::of(case), &case["derived"]);
+        let to = Addressee::of(case);
+        let derived = &case["derived"];
         let opened = to.decrypt(&case["message"]).unwrap();
         assert_eq!(opened.scheme, to.scheme);
         assert_eq!(text(&opened.plaintext), case["plaintext"]);

@@ -72,10 +72,8 @@ fn trust(file: &Value, names: &Value) -> TrustStore {
         (list, "batches") => bytes(&named(&file["batch_lists"], list).unwrap()["list"]),
         (list, _) => bytes(&named(&file["lists"], list).unwrap()["list"]),
     };
-    let (files, mut trust) = (
-        Vec::from_iter(items(names).iter().map(material)),
-        TrustStore::new(),
-    );
+    let files = Vec::from_iter(items(names).iter().map(material));
+    let mut trust = TrustStore::new();
     trust.add_all(files.iter().map(Vec::as_slice));
     trust
 }
@@ -171,7 +169,8 @@ fn without_randomness(frame: &[u8]) -> Vec<String> {
         hex::encode(&message[..message.len() - signature_len]),
     ];
     for piece in trailer.iter().flat_map(Trailer::pieces) {
-        let (mut name, mut data) = (piece.object, piece.data.to_vec());
+        let mut name = piece.object;
+        let mut data = piece.data.to_vec();
         if !matches!(name.kind, ObjectKind::Attestation | ObjectKind::MessageHead) {
             name.check = [0; 3];
             data.fill(0);

@@ -32,7 +32,8 @@ fn raw_keys_of_each_algorithm_sign_at_pq_message() {
 
 #[test]
 fn a_key_that_does_not_belong_is_named() {
-    let (it, other) = (issue("hybrid:falcon-512"), issue("hybrid:falcon-512"));
+    let it = issue("hybrid:falcon-512");
+    let other = issue("hybrid:falcon-512");
     let own = || raw(&it.holder.keys.signing);
     let own_pq = || it.holder.keys.post_quantum.as_ref().map(raw);
     let other_pq = other.holder.keys.post_quantum.as_ref().map(raw);
@@ -64,7 +65,8 @@ fn a_failing_post_quantum_signer_loses_that_message_alone() {
             false => key.sign(input.message()).map_err(SignerError::failed),
         }
     };
-    let (key, pq_key) = (raw(&it.holder.keys.signing), Key::from_signer(signer));
+    let key = raw(&it.holder.keys.signing);
+    let pq_key = Key::from_signer(signer);
     let credentials = Credentials::new(&it.ticket, key, Some(pq_key), &[]).unwrap();
     let mut sender = Sender::new(credentials, SenderConfig::default()).unwrap();
     let mut receiver = Receiver::new(it.trust, Policy::requiring(Protection::PqMessage));
@@ -98,7 +100,8 @@ fn keys_from_bytes_decrypt_and_ecies_is_never_chosen_unasked() {
     let it = issue("partial:falcon-512");
     let keys = &it.holder.keys;
     let [ecies, kem] = [&keys.ecies, &keys.kem].map(|key| key.as_ref().unwrap().to_secret_bytes());
-    let (ecies, kem) = (ecies.unwrap(), kem.unwrap());
+    let ecies = ecies.unwrap();
+    let kem = kem.unwrap();
     let key = DecryptionKey::new(&it.ticket, Some(&ecies), Some(&kem)).unwrap();
     let recipient = Recipient::new(&it.ticket, &it.trust, now()).unwrap();
     let scheme = recipient.best_scheme().unwrap();

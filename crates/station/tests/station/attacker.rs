@@ -99,7 +99,8 @@ impl Attacker {
     }
 
     fn act(&mut self) {
-        let (mut actor, victim) = (self.any(), self.any());
+        let mut actor = self.any();
+        let victim = self.any();
         if self.random.random() && actor.certificate.tbs().alt_verification_key.is_none() {
             actor.keys.post_quantum = None;
         }
@@ -208,7 +209,8 @@ impl Attacker {
 
     fn send(&mut self, mut holder: Holder) {
         if holder.credentials().is_err() {
-            (holder.attestation, holder.keys.post_quantum) = (None, None);
+            holder.attestation = None;
+            holder.keys.post_quantum = None;
         }
         let Ok(credentials) = holder.credentials() else {
             return;
@@ -328,7 +330,8 @@ fn no_verdict_on_a_post_quantum_chain_changes_and_no_forgery_is_protected() {
             .chain(world.classical.clone())
             .collect();
 
-        let (mut applied, mut sent) = (0, 0);
+        let mut applied = 0;
+        let mut sent = 0;
         for seed in 0..12 {
             let mut attacker = Attacker {
                 random: ChaCha8Rng::seed_from_u64(seed),

@@ -95,7 +95,8 @@ fn a_message_signed_for_encryption_needs_no_batch_list() {
 fn a_leaf_added_after_sealing_gets_nothing() {
     let pki = pki(BATCHED);
     let honest = pki.holder(&pki.ticket_profile).unwrap();
-    let (trust, real) = (trust(&pki), honest.supplements.batch_path.clone().unwrap());
+    let trust = trust(&pki);
+    let real = honest.supplements.batch_path.clone().unwrap();
     assert_eq!(
         with_path(&trust, &honest, &real),
         Ok(Protection::PqCertificate)
@@ -140,7 +141,8 @@ fn a_path_vouches_for_no_other_claims() {
 #[test]
 fn a_batch_list_counts_only_under_an_authenticated_post_quantum_key() {
     let pki = pki(BATCHED);
-    let (authority, forged) = (&pki.authorisation, minted(&pki));
+    let authority = &pki.authorisation;
+    let forged = minted(&pki);
     let sealed = authority
         .sealer()
         .unwrap()
@@ -199,7 +201,8 @@ fn a_batch_list_counts_only_under_an_authenticated_post_quantum_key() {
 #[test]
 fn a_batch_serves_only_its_own_authority_and_period() {
     let pki = pki(BATCHED);
-    let (sealer, ticket) = (pki.authorisation.sealer().unwrap(), minted(&pki));
+    let sealer = pki.authorisation.sealer().unwrap();
+    let ticket = minted(&pki);
     let sealed = sealer.seal(&[member(&ticket)]).unwrap();
     let ended_sooner = Batch {
         end: at(1000).to_time32(),
@@ -254,7 +257,8 @@ fn a_stale_receiver_asks_for_the_signed_attestation_and_a_current_one_never_does
     for (own_trust, is_stale) in [(trust(&pki), false), (store(authorities(&pki)), true)] {
         let mut one = vehicle(tickets[0].clone(), &trust(&pki));
         let mut other = vehicle(tickets[1].clone(), &own_trust);
-        let (mut last, mut sent) = (0, Vec::new());
+        let mut last = 0;
+        let mut sent = Vec::new();
         for ms in (0..1000).step_by(100) {
             one.sender.listen(&mut one.listener.receiver);
             let frames = cam(&mut one.sender, ms);

@@ -238,7 +238,8 @@ fn a_newcomer_asks_for_what_it_lacks_and_version_1_does_not_pin_it() {
         let ticket = pki.ticket().unwrap();
         let version_1 =
             crate::forgers::over_the_air(ticket.ticket(), ticket.attestation().unwrap());
-        let (mut sender, mut asker) = (adaptive(ticket), adaptive(pki.ticket().unwrap()));
+        let mut sender = adaptive(ticket);
+        let mut asker = adaptive(pki.ticket().unwrap());
         let own_trust = match has_list {
             true => trust(&pki),
             false => store([root_files(&pki), files_of(&pki.authorisation)].concat()),

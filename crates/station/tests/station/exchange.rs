@@ -116,7 +116,8 @@ fn requests_and_answers_are_rate_limited() {
     let pki = pki("partial:falcon-512");
     let trust = trust(&pki);
     let mut asked = Station::new(pki.ticket().unwrap(), &trust);
-    let (mut requests, mut answers) = (0, 0);
+    let mut requests = 0;
+    let mut answers = 0;
     let mut patient = Station::new(pki.ticket().unwrap(), &trust);
     for ms in (0..10_000).step_by(100) {
         let frames = asked.beacon(ms);
@@ -198,7 +199,8 @@ fn a_table_too_small_for_its_authorities_misjudges_nothing() {
 #[test]
 fn a_request_has_the_bytes_that_stock_vanetza_hashes() {
     // The header alone: PSID 36, the time, the bitmap, and a request for one certificate.
-    let (two_bits, four_bits) = ("020680", "020480");
+    let two_bits = "020680";
+    let four_bits = "020480";
     for (name, setting, bitmap) in [
         ("classical", 2, two_bits),
         ("partial:falcon-512", 2, two_bits),
@@ -239,7 +241,8 @@ fn a_request_has_the_bytes_that_stock_vanetza_hashes() {
 #[test]
 fn each_application_has_its_own_timer_for_the_ticket() {
     let mut sender = sender(pki("classical").ticket().unwrap());
-    let (mut cams, mut bsms) = (Vec::new(), Vec::new());
+    let mut cams = Vec::new();
+    let mut bsms = Vec::new();
     for ms in (0..2100).step_by(100) {
         let mut carries = |psid| {
             carries_ticket(
@@ -261,7 +264,8 @@ fn each_application_has_its_own_timer_for_the_ticket() {
 
 #[test]
 fn the_next_cam_after_an_unknown_station_carries_the_ticket() {
-    let (ours, theirs) = (pki("classical"), pki("classical"));
+    let ours = pki("classical");
+    let theirs = pki("classical");
     let mut station = Station::new(ours.ticket().unwrap(), &trust(&ours));
     let [mut with_ticket, mut with_digest] =
         [&ours, &theirs].map(|pki| sender(pki.ticket().unwrap()));
@@ -280,7 +284,8 @@ fn the_next_cam_after_an_unknown_station_carries_the_ticket() {
 #[test]
 fn any_valid_authority_at_hand_is_supplied_if_todays_receivers_can_read_it() {
     for (name, is_supplied) in [("classical", true), ("inline:falcon-512", false)] {
-        let (ours, theirs) = (pki("classical"), pki(name));
+        let ours = pki("classical");
+        let theirs = pki(name);
         let both = store(
             ours.trust_files()
                 .into_iter()

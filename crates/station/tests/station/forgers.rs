@@ -27,7 +27,8 @@ pub fn broken(holder: &Holder) -> Holder {
 }
 
 pub fn whole_object(kind: ObjectKind, subject: [u8; 8], data: &[u8]) -> Vec<u8> {
-    let (check, len) = (sha256(&[data])[..3].try_into().unwrap(), data.len() as u16);
+    let check = sha256(&[data])[..3].try_into().unwrap();
+    let len = data.len() as u16;
     let object = ObjectName {
         kind,
         subject,
@@ -78,10 +79,8 @@ fn the_honest_holder_gets_through_where_the_attempts_below_fail() {
 fn a_message_without_its_trailer_gets_nowhere_and_does_not_shut_out_the_original() {
     let pki = pki("hybrid:ml-dsa-44");
     for require in Protection::ALL {
-        let (mut sender, mut listener) = (
-            sender(pki.ticket().unwrap()),
-            Listener::new(&trust(&pki), require),
-        );
+        let mut sender = sender(pki.ticket().unwrap());
+        let mut listener = Listener::new(&trust(&pki), require);
         (0..4).for_each(|n| _ = listener.hear(&cam(&mut sender, n * 100), n * 100));
 
         let alone = if require == Protection::PqMessage {
@@ -96,7 +95,8 @@ fn a_message_without_its_trailer_gets_nowhere_and_does_not_shut_out_the_original
 
         // The original follows while the copy still waits, and after it has given up.
         for (ms, delay) in [(500, 10), (1000, 500)] {
-            let (frames, before) = (cam(&mut sender, ms), listener.deliveries());
+            let frames = cam(&mut sender, ms);
+            let before = listener.deliveries();
             let copy = listener.hear(&[stripped(&frames[0])], ms);
             let original = listener.hear(&frames, ms + delay);
             let verdicts = [copy, original].map(|tag| listener.verdicts.get(&tag).copied());
@@ -112,10 +112,8 @@ fn a_message_without_its_trailer_gets_nowhere_and_does_not_shut_out_the_original
 #[test]
 fn a_copy_with_an_altered_piece_does_not_shut_out_the_original() {
     let pki = pki("hybrid:ml-dsa-44");
-    let (mut sender, mut listener) = (
-        sender(pki.ticket().unwrap()),
-        Listener::new(&trust(&pki), Protection::PqMessage),
-    );
+    let mut sender = sender(pki.ticket().unwrap());
+    let mut listener = Listener::new(&trust(&pki), Protection::PqMessage);
     (0..4).for_each(|n| _ = listener.hear(&cam(&mut sender, n * 100), n * 100));
     let frames = cam(&mut sender, 400);
     let mut altered = frames[0].clone();
@@ -294,7 +292,8 @@ fn a_root_attestation_from_the_air_counts_for_nothing() {
         (root_files(&genuine), Reason::PqInvalid),
     ] {
         let (forged, trust) = forged_hierarchy(&genuine, trusted);
-        let (root, authority) = (&forged.root, &forged.authorisation);
+        let root = &forged.root;
+        let authority = &forged.authorisation;
         let key =
             postroad_station::key::wire_key(root.keys.post_quantum.as_ref().unwrap().public_key());
         let claims = Claims {
@@ -328,7 +327,8 @@ fn no_changed_byte_is_accepted_at_the_level_that_it_protects() {
         "pure:falcon-512",
     ] {
         let pki = pki(name);
-        let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+        let trust = trust(&pki);
+        let ticket = pki.ticket().unwrap();
         let level = ticket.suite().protection();
         let frame = cam(&mut configured(ticket, |config| config.mtu = 6000), 0).remove(0);
         assert_eq!(Listener::new(&trust, level).judge(&[&frame], 0), Ok(level));

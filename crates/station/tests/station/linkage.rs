@@ -59,7 +59,8 @@ fn crowd(len: usize, period: u16) -> Vec<VehicleSeeds> {
 #[test]
 fn one_entry_revokes_every_ticket_from_its_period_on_and_none_before() {
     let pki = pki("classical");
-    let (revoked, honest) = (VehicleSeeds::random(10), VehicleSeeds::random(10));
+    let revoked = VehicleSeeds::random(10);
+    let honest = VehicleSeeds::random(10);
     let mut listener = listener(&pki, &[&list(&pki, &[revoked], 13)]);
     let mut judge = |id| verdict(&mut listener, &ticket(&pki, id), 0);
     for period in 10..=20 {
@@ -110,7 +111,8 @@ fn a_delta_adds_and_a_later_list_withdraws_nothing() {
     let tickets = Vec::from_iter(vehicles.iter().map(|it| ticket(&pki, it.ticket_id(2, 0))));
     let full = list(&pki, &vehicles[..1], 1);
     let delta = changed(&pki, &list(&pki, &vehicles[1..2], 1), |list| {
-        (list.is_full, list.index) = (false, 1);
+        list.is_full = false;
+        list.index = 1;
     });
     let mut listener = listener(&pki, &[&full]);
     let judge = |listener: &mut Listener, ms| {

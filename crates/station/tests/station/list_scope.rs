@@ -52,7 +52,8 @@ fn verdict(trust: &TrustStore, ticket: &Holder) -> Verdict {
 #[test]
 fn a_list_reaches_only_certificates_of_its_craca_and_series() {
     let pki = pki("classical");
-    let (root, other) = (pki.root.id(), HashedId3([1, 2, 3]));
+    let root = pki.root.id();
+    let other = HashedId3([1, 2, 3]);
     let signer = list_signer(&pki.root, false, 7);
     for (craca, series, expected) in [
         (root.into(), 7, REVOKED),
@@ -60,7 +61,8 @@ fn a_list_reaches_only_certificates_of_its_craca_and_series() {
         (other, 7, ACCEPTED),
         (HashedId3::default(), 0, ACCEPTED),
     ] {
-        let (mut trust, ticket) = (trust(&pki), ticket_in_series(&pki, craca, series));
+        let mut trust = trust(&pki);
+        let ticket = ticket_in_series(&pki, craca, series);
         assert_eq!(
             add(&mut trust, &signed(&signer, hash_crl(root, 7, &ticket))),
             ACCEPTED

@@ -49,7 +49,8 @@ fn both_kinds_of_revocation_list_work_in_every_mode() {
         "pure:ml-dsa-44",
     ] {
         let pki = pki(name);
-        let (ticket, other) = (pki.ticket().unwrap(), pki.ticket().unwrap());
+        let ticket = pki.ticket().unwrap();
+        let other = pki.ticket().unwrap();
         let verdicts = |list: Vec<u8>| {
             let mut trust = trust(&pki);
             let worth = if name == "classical" {
@@ -61,7 +62,8 @@ fn both_kinds_of_revocation_list_work_in_every_mode() {
             [&ticket, &other]
                 .map(|ticket| settled_verdict(&trust, Protection::Classical, ticket.clone()))
         };
-        let (revoked, accepted) = (Err(Reason::Revoked), Ok(suite(name).protection()));
+        let revoked = Err(Reason::Revoked);
+        let accepted = Ok(suite(name).protection());
         assert_eq!(
             verdicts(
                 pki.authorisation
@@ -86,7 +88,8 @@ fn both_kinds_of_revocation_list_work_in_every_mode() {
 
 #[test]
 fn one_root_cannot_revoke_anothers_authority() {
-    let (ours, theirs) = (pki("classical"), pki("classical"));
+    let ours = pki("classical");
+    let theirs = pki("classical");
     let list = theirs
         .root
         .etsi_crl(
@@ -155,10 +158,8 @@ fn a_new_ecdsa_signature_does_not_escape_revocation() {
 fn an_issuer_with_a_post_quantum_key_cannot_list_with_ecdsa_alone() {
     let pki = pki("hybrid:falcon-512");
     let (manager, manager_files) = manager(suite("hybrid:falcon-512"));
-    let (authority, stranger) = (
-        [pki.authorisation.certificate.clone()],
-        crate::support::pki("inline:falcon-512"),
-    );
+    let authority = [pki.authorisation.certificate.clone()];
+    let stranger = crate::support::pki("inline:falcon-512");
     let lists = |root: &Holder, manager: &Holder| {
         [
             root.etsi_crl(&authority, edition(1)).unwrap(),
@@ -222,7 +223,8 @@ fn a_root_is_worth_no_more_than_the_list_that_names_it() {
 
 #[test]
 fn a_root_cannot_make_another_an_anchor() {
-    let (ours, theirs) = (pki("classical"), pki("classical"));
+    let ours = pki("classical");
+    let theirs = pki("classical");
     let commands = vec![TrustCommand::Add(root_entry(&theirs))];
     let list = TrustList {
         kind: TrustListKind::Manager,
@@ -278,16 +280,15 @@ fn a_change_of_trust_reaches_cached_chains_and_messages_in_the_executor() {
             .unwrap(),
     )
     .unwrap();
-    let (kept, emptied) = (Ok(Protection::PqMessage), Err(Reason::UntrustedRoot));
+    let kept = Ok(Protection::PqMessage);
+    let emptied = Err(Reason::UntrustedRoot);
     for (new, verdict) in [
         (trust(&pki), kept),
         (revoking, Err(Reason::Revoked)),
         (TrustStore::new(), emptied),
     ] {
-        let (mut sender, mut listener) = (
-            sender(pki.ticket().unwrap()),
-            Listener::new(&trust(&pki), Protection::PqMessage),
-        );
+        let mut sender = sender(pki.ticket().unwrap());
+        let mut listener = Listener::new(&trust(&pki), Protection::PqMessage);
         (0..3).for_each(|n| _ = listener.hear(&cam(&mut sender, n * 100), n * 100));
         listener
             .receiver

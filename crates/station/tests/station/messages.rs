@@ -14,7 +14,8 @@ const CLASSICAL: Verdict = Ok(Protection::Classical);
 #[test]
 fn freshness_depends_on_the_application() {
     let pki = pki("classical");
-    let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+    let trust = trust(&pki);
+    let ticket = pki.ticket().unwrap();
     let cases = [
         (Psid::CAM, None, 1000 + 2000, CLASSICAL),
         (Psid::CAM, None, 1000 + 2001, Err(Reason::Stale)),
@@ -46,10 +47,8 @@ fn freshness_depends_on_the_application() {
 fn a_replay_is_the_same_content_whatever_its_signature() {
     let pki = pki("classical");
     let ticket = pki.ticket().unwrap();
-    let (first, signed_anew) = (
-        cam(&mut sender(ticket.clone()), 0),
-        cam(&mut sender(ticket), 0),
-    );
+    let first = cam(&mut sender(ticket.clone()), 0);
+    let signed_anew = cam(&mut sender(ticket), 0);
     assert_ne!(first, signed_anew);
     let mut listener = Listener::new(&trust(&pki), Protection::Classical);
     assert_eq!(listener.judge(&first, 0), CLASSICAL);
@@ -180,7 +179,8 @@ fn required_from_raises_the_bar_by_the_receivers_clock() {
 #[test]
 fn a_forensic_receiver_checks_signatures_that_cannot_change_the_verdict() {
     let mut sender = sender(pki("classical").ticket().unwrap());
-    let (with_ticket, with_digest) = (cam(&mut sender, 0), cam(&mut sender, 100));
+    let with_ticket = cam(&mut sender, 0);
+    let with_digest = cam(&mut sender, 100);
     for (forensic, expected) in [
         (true, SignatureState::Valid),
         (false, SignatureState::Unchecked),
@@ -221,13 +221,12 @@ fn a_legacy_receiver_accepts_the_compatible_suites_as_classical() {
 #[test]
 fn a_shed_job_costs_one_message_and_bars_nobody() {
     let pki = pki("classical");
-    let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+    let trust = trust(&pki);
+    let ticket = pki.ticket().unwrap();
     // The first job is the message's signature, and the second the ticket's.
     for shed in 0..2 {
-        let (mut sender, mut listener) = (
-            sender(ticket.clone()),
-            Listener::new(&trust, Protection::Classical),
-        );
+        let mut sender = sender(ticket.clone());
+        let mut listener = Listener::new(&trust, Protection::Classical);
         listener
             .receiver
             .receive(&cam(&mut sender, 0)[0], Reception::tagged(0), at(0));
@@ -254,7 +253,8 @@ fn other_messages_get_their_reasons() {
     let pki = pki("classical");
     let mut listener = Listener::new(&trust(&pki), Protection::Classical);
     let mut sender = sender(pki.ticket().unwrap());
-    let (first, second) = (cam(&mut sender, 0), cam(&mut sender, 100));
+    let first = cam(&mut sender, 0);
+    let second = cam(&mut sender, 100);
     assert_eq!(
         listener.judge(&[encode_unsecured(b"hello")], 0),
         Err(Reason::Unsigned)
@@ -290,7 +290,8 @@ fn other_messages_get_their_reasons() {
 fn the_end_of_the_input_decides_a_message_however_long_the_policy_would_wait() {
     let pki = pki("partial:falcon-512");
     let mut policy = Policy::requiring(Protection::PqCertificate);
-    (policy.piece_wait, policy.total_wait) = (Duration::MAX, Duration::MAX);
+    policy.piece_wait = Duration::MAX;
+    policy.total_wait = Duration::MAX;
     let frames = [stripped(&cam(&mut sender(pki.ticket().unwrap()), 0)[0])];
     let verdict = Listener::with_policy(&trust(&pki), policy).judge(&frames, 0);
     assert_eq!(verdict, Err(Reason::PqMissing));

@@ -34,7 +34,8 @@ fn every_suite_reaches_its_protection_within_the_limit() {
         .filter(|suite| suite.mode() != Mode::Tesla);
     for suite in suites.chain([Suite::CLASSICAL]) {
         let pki = TestPki::new(suite, at(0)).unwrap();
-        let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+        let trust = trust(&pki);
+        let ticket = pki.ticket().unwrap();
         assert_eq!(ticket.suite(), suite);
         for (mtu, split) in [
             (1428, Split::Coded),
@@ -73,7 +74,8 @@ fn every_suite_reaches_its_protection_within_the_limit() {
 
 /// Sends one message to a receiver that knows the ticket, in every order of its frames.
 fn check_every_order(pki: &TestPki, mtu: usize, split: Split, repeat_message: bool) {
-    let (trust, ticket) = (trust(pki), pki.ticket().unwrap());
+    let trust = trust(pki);
+    let ticket = pki.ticket().unwrap();
     let name = format!("{} {split}, repeated: {repeat_message}", ticket.suite());
     let mut known = trust.clone();
     known.add_certificate(ticket.ticket().clone()).unwrap();
@@ -82,7 +84,9 @@ fn check_every_order(pki: &TestPki, mtu: usize, split: Split, repeat_message: bo
         .map(|attestation| known.add_attestation(attestation).unwrap());
 
     let mut sender = configured(ticket, |config| {
-        (config.mtu, config.split, config.repeat_message) = (mtu, split, repeat_message);
+        config.mtu = mtu;
+        config.split = split;
+        config.repeat_message = repeat_message;
     });
     if !name.contains("slh") {
         cam(&mut sender, 0);
@@ -143,10 +147,8 @@ fn every_order_of_slh_dsa_verifies_under_plain_and_coded() {
         ("hybrid", Split::Coded),
         ("pure", Split::Coded),
     ] {
-        let (above, tickets) = (
-            suite(&format!("{mode}:falcon-512")),
-            suite(&format!("{mode}:slh-dsa-shake-128s")),
-        );
+        let above = suite(&format!("{mode}:falcon-512"));
+        let tickets = suite(&format!("{mode}:slh-dsa-shake-128s"));
         check_every_order(
             &TestPki::with_levels(above, above, tickets, at(0)).unwrap(),
             2304,
@@ -215,10 +217,13 @@ fn repair_pieces_stand_in_for_any_lost_frames() {
 #[test]
 fn a_coded_attestation_needs_fewer_messages_under_loss() {
     let pki = pki("partial:ml-dsa-65");
-    let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+    let trust = trust(&pki);
+    let ticket = pki.ticket().unwrap();
     let messages_needed = |split| {
         let mut sender = configured(ticket.clone(), |config| {
-            (config.mtu, config.split, config.schedule) = (1000, split, Schedule::Continuous);
+            config.mtu = 1000;
+            config.split = split;
+            config.schedule = Schedule::Continuous;
         });
         let mut listener = Listener::new(&trust, Protection::Classical);
         // Of six pieces, the second is lost twice over.
@@ -244,7 +249,8 @@ fn structured_blocks_go_to_the_executor_as_they_arrive() {
         let mut listener = Listener::new(&trust(&pki), Protection::Classical);
         (0..8).for_each(|n| _ = listener.hear(&cam(&mut sender, n * 100), n * 100));
 
-        let (mut absorbed, mut finished) = (0, 0);
+        let mut absorbed = 0;
+        let mut finished = 0;
         for frame in cam(&mut sender, 800) {
             listener
                 .receiver
@@ -303,7 +309,9 @@ fn a_block_out_of_range_fails_without_the_others_and_does_not_end_the_wait() {
 fn repeating_the_message_puts_it_whole_into_every_frame() {
     let pki = pki("hybrid:ml-dsa-87");
     let mut sender = configured(pki.ticket().unwrap(), |config| {
-        (config.mtu, config.split, config.repeat_message) = (2000, Split::Structured, true);
+        config.mtu = 2000;
+        config.split = Split::Structured;
+        config.repeat_message = true;
     });
     let mut listener = Listener::new(&trust(&pki), Protection::PqMessage);
     (0..5).for_each(|n| _ = listener.hear(&cam(&mut sender, n * 100), n * 100));
@@ -346,16 +354,18 @@ fn any_payload_and_limit_give_frames_that_fit_and_sizes_that_add_up() {
         "pure:ml-dsa-44",
     ] {
         let pki = pki(name);
-        let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+        let trust = trust(&pki);
+        let ticket = pki.ticket().unwrap();
         for _ in 0..60 {
             let mtu = random.random_range(100..2400);
             let payload: Vec<u8> = (0..random.random_range(0..3000))
                 .map(|_| random.random())
                 .collect();
             let mut sender = configured(ticket.clone(), |config| {
-                (config.mtu, config.split) = (mtu, Split::ALL[random.random_range(0..3)]);
-                (config.redundancy_percent, config.repeat_message) =
-                    (random.random_range(0..150), random.random());
+                config.mtu = mtu;
+                config.split = Split::ALL[random.random_range(0..3)];
+                config.redundancy_percent = random.random_range(0..150);
+                config.repeat_message = random.random();
             });
             let sent = match sender.send(&Outgoing::new(Psid::CAM, &payload), at(0)) {
                 Err(SendError::NoRoomToRepeat { len, .. }) if len + 40 > mtu => continue,

@@ -38,7 +38,8 @@ pub fn root_files(pki: &TestPki) -> Frames {
 }
 
 pub fn store(files: impl IntoIterator<Item = Vec<u8>>) -> TrustStore {
-    let (mut store, files) = (TrustStore::new(), Vec::from_iter(files));
+    let mut store = TrustStore::new();
+    let files = Vec::from_iter(files);
     for finding in store.add_all(files.iter().map(Vec::as_slice)) {
         assert!(finding.result.is_ok(), "{finding:?}");
     }
@@ -110,10 +111,8 @@ impl Listener {
     }
 
     pub fn with_policy(trust: &TrustStore, policy: Policy) -> Self {
-        let (receiver, executor) = (
-            Receiver::new(trust.clone(), policy),
-            InlineExecutor::default(),
-        );
+        let receiver = Receiver::new(trust.clone(), policy);
+        let executor = InlineExecutor::default();
         Self {
             receiver,
             executor,
@@ -180,7 +179,8 @@ pub fn settled_verdict(
     require: Protection,
     credentials: Credentials,
 ) -> Verdict {
-    let (mut sender, mut listener) = (sender(credentials), Listener::new(trust, require));
+    let mut sender = sender(credentials);
+    let mut listener = Listener::new(trust, require);
     (0..9).for_each(|n| _ = listener.hear(&cam(&mut sender, n * 100), n * 100));
     listener.judge(&cam(&mut sender, 900), 900)
 }

@@ -35,10 +35,8 @@ fn cams(value: &[u8], mask: &[u8]) -> PsidGroupPermissions {
 }
 
 fn rectangle(north: f64, west: f64, south: f64, east: f64) -> Option<Region> {
-    let (north_west, south_east) = (
-        Location::from_degrees(north, west),
-        Location::from_degrees(south, east),
-    );
+    let north_west = Location::from_degrees(north, west);
+    let south_east = Location::from_degrees(south, east);
     Some(Region::Rectangles(vec![Rectangle {
         north_west,
         south_east,

@@ -20,7 +20,8 @@ fn without_loss_no_message_lacks_the_evidence_that_its_sender_supplies() {
         "hybrid:ml-dsa-87",
     ] {
         let pki = pki(name);
-        let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+        let trust = trust(&pki);
+        let ticket = pki.ticket().unwrap();
         let level = ticket.suite().protection();
         for (gap_ms, schedule) in [100, 103, 400, 1000]
             .into_iter()
@@ -58,7 +59,8 @@ fn a_sender_without_evidence_is_waited_for_once() {
 #[test]
 fn a_wait_ends_when_pieces_stop_or_go_on_too_long_and_a_shortened_one_holds_exactly() {
     let pki = pki("partial:ml-dsa-87");
-    let (trust, ticket) = (trust(&pki), pki.ticket().unwrap());
+    let trust = trust(&pki);
+    let ticket = pki.ticket().unwrap();
     let first_verdict = |piece_wait_ms, mtu, gap_ms: u64| {
         let mut policy = Policy::requiring(Protection::PqCertificate);
         policy.piece_wait = Duration::from_millis(piece_wait_ms);
@@ -168,7 +170,8 @@ fn events_do_not_depend_on_when_they_are_taken() {
             mut executor,
             ..
         } = Listener::new(&trust(&pki), Protection::Classical);
-        let (mut events, mut calls) = (Vec::new(), 0);
+        let mut events = Vec::new();
+        let mut calls = 0;
         let mut poll = |receiver: &mut postroad_station::Receiver, is_last: bool| {
             calls += 1;
             if calls % period == 0 || is_last {

@@ -62,13 +62,15 @@ fn certify(folder: &Folder, name: &str, key: &str, issuer: Option<&str>, is_auth
 /// Each group in both directions, with certificates at both ends.
 fn shake_hands(folder: &Folder, signature: Signature) {
     let roots = Roots::load(folder.path("root.pem")).unwrap();
-    let (server, client) = (folder.load("server"), folder.load("client"));
+    let server = folder.load("server");
+    let client = folder.load("client");
     let config = ServerConfig::new(&server.unwrap(), Some(&roots), &Policy::default()).unwrap();
     let (ours, events) = serve(&config, |_| ());
     let groups = GROUPS.map(|(_, name)| name).join(":");
     let arguments = format!("{SERVER} -Verify 2 {CHECKS} -groups {groups}");
     let mut theirs = Peer::start(openssl(folder, &arguments));
-    let (their_address, client) = (theirs.address(), client.unwrap());
+    let their_address = theirs.address();
+    let client = client.unwrap();
 
     for (key_exchange, group) in GROUPS {
         let config = ClientConfig::new(&roots, Some(&client), &Policy::only(key_exchange));
@@ -94,7 +96,8 @@ fn shake_hands(folder: &Folder, signature: Signature) {
 #[ignore = "needs OpenSSL 3.5 or later"]
 fn handshakes_with_our_certificates() {
     for (signature, _) in SIGNATURES {
-        let (pki, folder) = (Pki::shared(signature), Folder::new());
+        let pki = Pki::shared(signature);
+        let folder = Folder::new();
         folder.save("root", pki.root.identity());
         folder.save("server", &pki.server);
         folder.save("client", &leaf(&pki.root, signature, Usage::Client));
@@ -128,7 +131,8 @@ fn we_issue_under_its_slh_dsa_intermediate() {
     let verify = "verify -CAfile root.pem -untrusted server.pem server.pem";
     run(&folder, verify);
 
-    let (roots, policy) = (Roots::load(folder.path("root.pem")), Policy::post_quantum());
+    let roots = Roots::load(folder.path("root.pem"));
+    let policy = Policy::post_quantum();
     let client = ClientConfig::new(&roots.unwrap(), None, &policy).unwrap();
     let server = ServerConfig::new(&identity, None, &policy).unwrap();
     let called = meet(&client, &server, "localhost").0.unwrap();
@@ -138,7 +142,8 @@ fn we_issue_under_its_slh_dsa_intermediate() {
 #[test]
 #[ignore = "needs OpenSSL 3.5 or later"]
 fn a_classical_only_openssl_is_refused_in_both_directions() {
-    let (pki, folder) = (Pki::shared(Signature::MlDsa44), Folder::new());
+    let pki = Pki::shared(Signature::MlDsa44);
+    let folder = Folder::new();
     folder.save("server", &pki.server);
     let strict = Policy::post_quantum();
     let (ours, events) = serve(&pki.server_config(&strict), |_| ());

@@ -14,7 +14,8 @@ fn certificates_and_lists() {
     let folders = fs::read_dir(data("certificates"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let (mut certificates, mut lists) = (0, 0);
+    let mut certificates = 0;
+    let mut lists = 0;
     for file in folders
         .chain([data("cases/trust")])
         .flat_map(|folder| fs::read_dir(folder).unwrap())

@@ -236,7 +236,8 @@ pub fn certificate_parts(experimental: Experimental) -> BoxedStrategy<Certificat
                 let key =
                     implicit.map_or(KeyIndicator::Key(key), KeyIndicator::ReconstructionValue);
                 let mut tbs = ToBeSignedCertificate::new(id, validity, key);
-                (tbs.craca_id, tbs.crl_series) = (HashedId3(craca), series);
+                tbs.craca_id = HashedId3(craca);
+                tbs.crl_series = series;
                 (
                     tbs.region,
                     tbs.app_permissions,

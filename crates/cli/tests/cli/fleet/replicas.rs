@@ -157,7 +157,8 @@ fn replicas_lose_no_certificate_and_exceed_no_quota_whatever_is_killed() {
         // Four threads for each vehicle, two at either replica.
         for thread in 0..16 {
             let (vehicle, credential, tickets, is_spent) = &cars[thread / 4];
-            let (mut client, is_over) = (client(thread), &is_over);
+            let mut client = client(thread);
+            let is_over = &is_over;
             scope.spawn(move || {
                 for _ in (0..5000).take_while(|_| !is_over.load(Ordering::Relaxed)) {
                     let keys = vehicle.settings().ticket_keys();
@@ -205,10 +206,8 @@ fn replicas_lose_no_certificate_and_exceed_no_quota_whatever_is_killed() {
     });
 
     let pki = PkiFolder::open(sandbox.path("b")).unwrap();
-    let (vehicles, stored) = (
-        VehicleStore::open(&pki).unwrap(),
-        TicketStore::open(&pki).unwrap(),
-    );
+    let vehicles = VehicleStore::open(&pki).unwrap();
+    let stored = TicketStore::open(&pki).unwrap();
     let rows = sandbox.run("pki list a --vehicles --json").exits(0).json();
     for (number, (_, credential, tickets, _)) in cars.iter().enumerate() {
         assert!(vehicles.credential(credential.id()).unwrap().is_some());
@@ -364,7 +363,8 @@ fn of_simultaneous_requests_for_a_last_ticket_one_gets_it() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn batches_move_with_the_pki_and_two_folders_seal_each_ticket_once() {
-    let (postgres, sandbox) = (Postgres::new(), Sandbox::new());
+    let postgres = Postgres::new();
+    let sandbox = Sandbox::new();
     sandbox
         .run("pki init a --suite partial:falcon-512+batch")
         .exits(0);

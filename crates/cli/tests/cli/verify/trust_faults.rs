@@ -109,7 +109,8 @@ fn findings_and_repeats_are_in_the_output() {
 fn twenty_thousand_senders_are_all_remembered() {
     const SENDERS: usize = 20_000;
     let mut traffic = Traffic::new("classical", 0);
-    let (mut with_ticket, mut with_digest) = (Vec::new(), Vec::new());
+    let mut with_ticket = Vec::new();
+    let mut with_digest = Vec::new();
     for _ in 0..SENDERS {
         let mut sender =
             Sender::new(traffic.pki.ticket().unwrap(), SenderConfig::default()).unwrap();

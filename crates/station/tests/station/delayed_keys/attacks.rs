@@ -90,7 +90,8 @@ fn with_tag(message: &[u8], tagged: Tagged) -> Vec<u8> {
 }
 
 fn lone_key(ticket: &Holder, (index, key): (u32, Node)) -> Vec<u8> {
-    let (mut frame, ticket) = (Vec::new(), ticket.id().0);
+    let mut frame = Vec::new();
+    let ticket = ticket.id().0;
     trailer::append(&mut frame, &[Entry::Key(LoneKey { ticket, index, key })]);
     frame
 }
@@ -234,7 +235,8 @@ fn a_time_from_the_message_or_an_assumed_one_is_no_arrival() {
         let mut scene = Scene::new();
         let frame = scene.forge(1000, MARGIN, Scene::key_of(&scene.victim, 1050));
         let mut reception = Reception::tagged(999);
-        (reception.time_is_assumed, reception.time_from_message) = (is_assumed, !is_assumed);
+        reception.time_is_assumed = is_assumed;
+        reception.time_from_message = !is_assumed;
         scene.listener.receiver.receive(&frame, reception, at(1000));
         scene.go_on(1100..2500);
         assert_eq!(gap_of(&scene.listener, 999), Some(Gap::NoArrivalTime));

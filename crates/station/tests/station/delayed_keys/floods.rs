@@ -12,7 +12,8 @@ use crate::forgers::whole_object;
 
 /// About the ticket whose latest frame is given, since anything else is dropped at once.
 fn false_frame(random: &mut ChaCha8Rng, sender: &Sender, latest: &[u8], ms: u64) -> Vec<u8> {
-    let (ticket, id) = (sender.credentials(), sender.ticket_id().0);
+    let ticket = sender.credentials();
+    let id = sender.ticket_id().0;
     let now = schedule(ticket).newest_released(at(ms)).unwrap();
     let mut frame = Vec::new();
     match random.random_range(0..8) {
@@ -63,7 +64,8 @@ fn a_million_false_keys_tags_and_paths_stay_within_the_caps_and_harm_no_neighbou
     let pki = tesla_pki(TESLA);
     let mut senders = [(); 4].map(|()| configured(pki.ticket().unwrap(), |_| {}));
     let mut listener = listener(&trust(&pki), Protection::PqMessage);
-    let (mut flooded, mut most_memory) = (0, 0);
+    let mut flooded = 0;
+    let mut most_memory = 0;
     // Late in a segment, where a key is furthest from its anchor, and on across the boundary.
     for ms in (BOUNDARY_MS - 2500..BOUNDARY_MS + 500).step_by(100) {
         for sender in &mut senders {
@@ -111,7 +113,8 @@ fn false_keys_far_from_the_anchor_cost_a_bounded_time_and_do_not_hold_up_the_tru
 
     let before = listener.receiver.hash_blocks();
     for _ in 0..10_000 {
-        let (mut frame, ticket) = (Vec::new(), sender.ticket_id().0);
+        let mut frame = Vec::new();
+        let ticket = sender.ticket_id().0;
         trailer::append(
             &mut frame,
             &[Entry::Key(LoneKey {

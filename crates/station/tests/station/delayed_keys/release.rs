@@ -51,9 +51,11 @@ fn no_frame_and_no_path_holds_an_unreleased_key() {
     let mut random = ChaCha8Rng::seed_from_u64(18);
     for name in [TESLA, PROMPT] {
         let ticket = tesla_pki(name).ticket().unwrap();
-        let (keys, schedule) = (all_keys(&ticket), schedule(&ticket));
+        let keys = all_keys(&ticket);
+        let schedule = schedule(&ticket);
         let mut sender = configured(ticket, |config| config.schedule = Schedule::Continuous);
-        let (mut ms, mut shown) = (BOUNDARY_MS - 10_000, 0);
+        let mut ms = BOUNDARY_MS - 10_000;
+        let mut shown = 0;
         while ms < BOUNDARY_MS + 10_000 {
             ms += random.random_range(1..60);
             set_clock(&mut sender, ms);
