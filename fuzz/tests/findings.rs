@@ -95,3 +95,19 @@ fn a_receivers_deadline_is_never_the_present() {
                   1d1eecf001000000000000070e000108030105";
     assert!(accepts("receiver", &[], hex::decode(script).unwrap()));
 }
+
+/// A line without a time follows the one before by 100 ms, so the same bytes come at the same time twice.
+#[test]
+fn migrate_makes_no_replay_when_time_goes_back() {
+    let now = Time64::from_unix_seconds(1_796_126_400);
+    let pki = TestPki::new("classical".parse().unwrap(), now).unwrap();
+    let unsigned = hex::encode(wsmp::encode(Psid::BSM, &encode_unsecured(b"here")).unwrap());
+    let lines = [(); 2].map(|()| {
+        let mut sender = Sender::new(pki.ticket().unwrap(), SenderConfig::default()).unwrap();
+        let sent = sender
+            .send(&Outgoing::new(Psid::BSM, b"there"), now)
+            .unwrap();
+        format!("{}\n{unsigned}\n{unsigned}\n", hex::encode(&sent.frames[0]))
+    });
+    assert!(accepts("capture", &[2], lines.concat()));
+}
