@@ -124,9 +124,8 @@ class Script:
     def encrypt(self):
         genuine = postroad.Certificate.load(self.tickets / "0.oer")
         ticket = postroad.Certificate(self.damaged(genuine.encoded), genuine.attestation)
-        given = self.some(
-            {"kem": None, "sender": self.sender, "psid": 36, "position": self.place()}
-        )
+        given = self.some({"kem": None, "psid": 36, "position": self.place()})
+        given["sender"] = self.random.choice([None, self.sender])
         message = postroad.encrypt(b"toll", ticket, self.trust, **given, **self.when())
         postroad.DecryptionKey.load(self.tickets / "0.key").decrypt(self.damaged(message))
 
@@ -150,6 +149,7 @@ class Script:
         return self.accepted
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("suite", ["hybrid:ml-dsa-44", "tesla:falcon-512+prompt"])
 def test_no_script_panics(tmp_path, suite):
     pki = postroad.Pki.create(tmp_path / "pki", suite)
