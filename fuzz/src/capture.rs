@@ -221,13 +221,13 @@ fn merge(input: &mut Input<'_>) -> Option<()> {
     Some(())
 }
 
-fn pcapng(frames: &[Vec<u8>]) -> Vec<u8> {
+pub fn pcapng(frames: &[Vec<u8>]) -> Vec<u8> {
     let mut writer = PcapngWriter::new(Vec::new()).unwrap();
     let headers = Headers::new(Network::GeoNetworking, Psid::CAM, samples::source());
-    for frame in frames {
+    for (tick, frame) in (1..).zip(frames) {
         let packet = headers.wrap(frame).unwrap();
         writer
-            .write(at(100), [2; 6], Network::GeoNetworking, &packet)
+            .write(at(100 * tick), [2; 6], Network::GeoNetworking, &packet)
             .unwrap();
     }
     writer.finish().unwrap()

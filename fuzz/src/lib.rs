@@ -16,6 +16,7 @@ mod input;
 mod receiver;
 mod samples;
 mod scratch;
+mod simulation;
 mod stores;
 mod streams;
 mod tls;
@@ -49,6 +50,7 @@ targets!(
     enrolment,
     documents,
     streams,
+    simulation,
     stores,
     tls,
     c_library
