@@ -148,8 +148,8 @@ impl Receiver {
             self.context.pool.next_expiry().map(|(at, _)| at),
         ];
         let next = timers.into_iter().flatten().min();
-        // Timers fire only when time has passed. One that is overdue, as are the old pieces of a message that has just
-        // ended, must not have the host call `advance` with the same time for ever.
+        // Timers fire only when time has passed. One that is overdue must not have the host call `advance` with the
+        // same time for ever.
         let clock = &self.context.clock;
         next.map(|at| clock.time_at(at.max(clock.now().saturating_add(1))))
     }

@@ -24,7 +24,7 @@ pub(super) use export::{NOT_UTF_8, check_id};
 /// short run on an export of gigabytes starts at once.
 pub(super) const MOST_IDLE_BYTES: usize = 256 << 20;
 /// The parser holds the names of the open elements.
-const DEEPEST_NESTING: usize = 16;
+pub(super) const DEEPEST_NESTING: usize = 16;
 const CUT_OFF: &str =
     "the file ends before </fcd-export>; was it cut off, or is SUMO still writing it?";
 

@@ -12,16 +12,13 @@ use quick_xml::events::{BytesStart, Event};
 use super::bounds::{Cancellable, Counted};
 use super::buildings::bounding_box;
 use super::coordinates::{self, LARGEST_COORDINATE};
+use super::fcd::{DEEPEST_NESTING, MOST_IDLE_BYTES};
 use super::recording::Sample;
 use super::trace::{quoted, short_name};
 use super::{Buildings, Mobility, Outline, RoadSegment};
 
 /// Of text, once unpacked. A city of millions has a tenth of this.
 const LARGEST_FILE_BYTES: u64 = 4 << 30;
-/// Read without finding what is wanted, so that a wrong or endless file is refused in seconds.
-const MOST_IDLE_BYTES: usize = 256 << 20;
-/// The parser holds the names of the open elements.
-const DEEPEST_NESTING: usize = 16;
 /// A corner, and its walls in the index.
 const CORNER_BYTES: usize = 150;
 /// SUMO's default.
@@ -218,6 +215,7 @@ fn for_each_element(
     loop {
         let line = reader.get_ref().line;
         idle_bytes += reader.get_mut().next_item();
+        // So that a wrong or endless file is refused in seconds.
         if idle_bytes > MOST_IDLE_BYTES {
             let problem = format!("there is no <{name}> in 256 MiB; is it the right file?");
             return Err(FileError::at_line(path, line, problem));
